@@ -1,0 +1,5 @@
+//! Every variant of `leukocyte` under criterion.
+
+fn main() -> std::process::ExitCode {
+    kernelmark_criterion::main::<leukocyte::Leukocyte>()
+}

@@ -1,0 +1,139 @@
+//! Single-precision matrix multiplication in OpenCL, checked and timed: a ladder of kernels from one work-item per
+//! element to tensor cores, beside cuBLAS, CLBlast and OpenBLAS.
+
+mod case;
+mod inputs;
+
+use case::{Args, Case};
+use inputs::{GAP, Inputs, elements, gaps};
+use kernelmark_harness::check::{Mismatch, Reference, Verdict};
+use kernelmark_harness::{Array, Assets, Benchmark, DeviceInfo, Outputs, Result, Setup, Variant, Work};
+use kernelmark_support::gemm::{self, Gemm, Launcher, Layout, Shape, ladder};
+use kernelmark_support::peers::{HostGemm, clblast, cublas, openblas};
+use kernelmark_support::product::{Product, product};
+use rayon::prelude::*;
+
+/// The operands of one product, and the right answer.
+pub struct Sgemm {
+    case: Case,
+    seed: u64,
+    a: Vec<f32>,
+    b: Vec<f32>,
+    /// None if beta is zero: C is then poisoned, which shows that it is not read.
+    c: Option<Vec<f32>>,
+    reference: Reference,
+}
+
+impl Benchmark for Sgemm {
+    const NAME: &'static str = "sgemm";
+    const ABOUT: &'static str = "Single-precision matrix multiplication: C = alpha op(A) op(B) + beta C";
+    const ASSETS: Assets = kernelmark_support::ASSETS;
+
+    type Args = Args;
+    type Case = Case;
+
+    fn cases(args: Args) -> Result<Vec<Case>> {
+        args.cases()
+    }
+
+    fn generate(case: Case, seed: u64) -> Result<Self> {
+        let Case { shape, inputs } = case;
+        let (a, b) = (inputs.matrix(seed, "a", &shape.a), inputs.matrix(seed, "b", &shape.b));
+        let c = (shape.beta != 0.0).then(|| inputs.matrix(seed, "c", &shape.c));
+        let reference = reference(&case, &a, &b, c.as_deref());
+        Ok(Self { case, seed, a, b, c, reference })
+    }
+
+    fn work(&self) -> Work {
+        let [m, n, k] = self.case.shape.sizes().map(|size| size as f64);
+        let passes_over_c = if self.c.is_some() { 2.0 } else { 1.0 };
+        Work { flops: 2.0 * m * n * k, bytes: 4.0 * (m * k + k * n + passes_over_c * m * n) }
+    }
+
+    fn variants() -> Vec<Variant<Self>> {
+        vec![
+            Variant::portable("naive", |setup, problem| problem.launch(setup, ladder::naive)),
+            Variant::portable("coalesced", |setup, problem| problem.launch(setup, ladder::coalesced)),
+            Variant::portable("baseline", |setup, problem| problem.launch(setup, ladder::baseline)),
+            Variant::portable("local-tile", |setup, problem| problem.launch(setup, ladder::local_tile)),
+            Variant::portable("register-1d", |setup, problem| problem.launch(setup, ladder::register_1d)),
+            Variant::portable("register-2d", |setup, problem| problem.launch(setup, ladder::register_2d)),
+            Variant::portable("vector", |setup, problem| problem.launch(setup, ladder::vector)),
+            Variant::portable("warp-tile", |setup, problem| problem.launch(setup, ladder::warp_tile)),
+            Variant::portable("split-k", |setup, problem| problem.launch(setup, gemm::split_k)),
+            Variant::portable("skinny", |setup, problem| problem.launch(setup, gemm::skinny)),
+            Variant::portable("packed", |setup, problem| problem.launch(setup, gemm::packed)),
+            Variant::ptx("tensor", |setup, problem| problem.launch(setup, gemm::tensor)),
+            Variant::peer("cublas", |setup, problem| cublas::sgemm(setup, &problem.on_host())),
+            Variant::peer("clblast", |setup, problem| clblast::sgemm(setup, &problem.on_host())),
+            Variant::peer("openblas", |setup, problem| openblas::sgemm(setup, &problem.on_host())),
+        ]
+    }
+
+    fn auto(&self, device: &DeviceInfo) -> Vec<&'static str> {
+        let [m, n, _] = self.case.shape.sizes();
+        match m.min(n) {
+            _ if device.is_cpu() => vec!["packed", "coalesced"],
+            ..=16 => vec!["skinny", "coalesced"],
+            _ => vec!["tensor", "split-k", "warp-tile", "coalesced"],
+        }
+    }
+
+    fn check(&self, outputs: &Outputs) -> Verdict {
+        let (c, layout) = (outputs.get::<f32>(0), &self.case.shape.c);
+        match gaps(layout).find(|&index| c[index].to_bits() != GAP.to_bits()) {
+            Some(index) => Err(Mismatch(format!("wrote {:e} at index {index}, in a gap of C", c[index]))),
+            None => self.reference.check(&elements(c, layout)),
+        }
+    }
+
+    fn inputs(&self) -> Vec<(&'static str, Array)> {
+        let Case { shape, inputs } = self.case;
+        let stored = |buffer, layout: Layout| {
+            array(buffer, if self.case.is_transposed(&layout) { layout.transposed() } else { layout })
+        };
+        let c = inputs.matrix(self.seed, "c", &shape.c);
+        vec![("a", stored(&self.a, shape.a)), ("b", stored(&self.b, shape.b)), ("c", array(&c, shape.c))]
+    }
+
+    fn output(&self, outputs: &Outputs) -> Array {
+        array(outputs.get(0), self.case.shape.c)
+    }
+}
+
+impl Sgemm {
+    fn launch(&self, setup: &mut Setup, launcher: Launcher) -> Result<()> {
+        let (shape, a, b) = (self.case.shape, setup.input(&self.a)?, setup.input(&self.b)?);
+        let c = match &self.c {
+            Some(initial) => setup.in_out(initial)?,
+            None => setup.output(shape.c.buffer_len())?,
+        };
+        launcher(setup, &Gemm::new(shape, [a, b, c]))
+    }
+
+    fn on_host(&self) -> HostGemm<'_> {
+        HostGemm { shape: self.case.shape, a: &self.a, b: &self.b, c: self.c.as_deref() }
+    }
+}
+
+fn array(buffer: &[f32], layout: Layout) -> Array {
+    Array::f32(&[layout.rows, layout.cols], elements(buffer, &layout).into_owned())
+}
+
+fn reference(Case { shape, inputs }: &Case, a: &[f32], b: &[f32], c: Option<&[f32]>) -> Reference {
+    let (Shape { alpha, beta, .. }, [m, n, k]) = (*shape, shape.sizes());
+    // BLAS does not read A and B if alpha is zero.
+    let terms = if alpha == 0.0 { 0 } else { k };
+    let Product { mut values, mut magnitudes } =
+        product([m, n, terms], |row, i| a[shape.a.index(row, i)], |i, col| b[shape.b.index(i, col)]);
+    values.par_iter_mut().zip(&mut magnitudes).enumerate().for_each(|(index, (value, magnitude))| {
+        let old = c.map_or(0.0, |c| f64::from(beta) * f64::from(c[shape.c.index(index / n, index % n)]));
+        *value = f64::from(alpha) * *value + old;
+        *magnitude = f64::from(alpha.abs()) * *magnitude + old.abs();
+    });
+    let exact = alpha.fract() == 0.0 && beta.fract() == 0.0 && 9.0 * k as f32 * alpha.abs() + 3.0 * beta.abs() < 1.6e7;
+    match inputs {
+        Inputs::Integers if exact => Reference::within(&[m, n], values, vec![0.0; m * n]),
+        _ => Reference::random_sums::<f32>(&[m, n], values, magnitudes, k),
+    }
+}

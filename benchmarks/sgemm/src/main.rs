@@ -1,0 +1,5 @@
+//! The `sgemm` program.
+
+fn main() -> std::process::ExitCode {
+    kernelmark_harness::main::<sgemm::Sgemm>()
+}

@@ -1,0 +1,11 @@
+//! What kernelmark's benchmarks share: launching GEMM, convolution layers and their reference, and peer libraries.
+
+pub mod conv;
+pub mod gemm;
+pub mod peers;
+pub mod product;
+
+use kernelmark_harness::Assets;
+
+/// The embedded kernels, problem sets and parameters of the suite.
+pub const ASSETS: Assets = Assets { kernels: &kernelmark_kernels::FILES, data: &kernelmark_data::FILES };

@@ -1,0 +1,262 @@
+//! Enough of CUDA's driver interface to run a peer on the card behind an OpenCL device, timed as our kernels are.
+
+use super::library::{Library, Pointer, call};
+use kernelmark_harness::check::Mismatch;
+use kernelmark_harness::device::{GUARD_WORD, POISON};
+use kernelmark_harness::measure::{Readback, Runner, Timer};
+use kernelmark_harness::{DeviceInfo, Error, Outputs, Result, require};
+use std::ffi::{CStr, CString, c_char};
+use std::ptr::null_mut;
+use std::rc::Rc;
+use std::time::Instant;
+
+/// The floats in the guard band on each side of the output.
+const GUARD: usize = 4096;
+/// What the host is given to queue one call, while the device waits.
+const HOLD_NS: u64 = 40_000;
+
+/// A kernel that ends after the given nanoseconds.
+const HOLD_PTX: &CStr = c".version 6.0
+.target sm_50
+.address_size 64
+.visible .entry hold(.param .u64 duration) {
+    .reg .u64 end, now;
+    .reg .pred early;
+    ld.param.u64 end, [duration];
+    mov.u64 now, %globaltimer;
+    add.u64 end, end, now;
+again:
+    mov.u64 now, %globaltimer;
+    setp.lt.u64 early, now, end;
+    @early bra again;
+    ret;
+}";
+
+/// Runs a function when dropped, to free what a library made.
+pub(super) struct Cleanup(pub Box<dyn Fn() -> Result<()>>);
+
+impl Drop for Cleanup {
+    fn drop(&mut self) {
+        let _ = (self.0)();
+    }
+}
+
+/// A card's primary context, current on this thread. All work goes to its default stream.
+pub(super) struct Cuda {
+    driver: Library,
+    hold: Pointer,
+    _module: Cleanup,
+}
+
+/// Floats on the card.
+pub(super) struct Memory {
+    address: u64,
+    len: usize,
+    _allocation: Cleanup,
+}
+
+impl Memory {
+    /// The address of element `index`.
+    pub fn at(&self, index: usize) -> u64 {
+        self.address + 4 * index as u64
+    }
+}
+
+impl Cuda {
+    /// Opens the card with the device's PCI address.
+    pub fn open(device: &DeviceInfo) -> Result<Rc<Self>> {
+        require!(device.nvidia_capability.is_some(), "needs an NVIDIA GPU");
+        let unplaced = || Error::Unsupported("the OpenCL driver does not give the card's PCI address".into());
+        let address = device.pci_address.clone().and_then(|address| CString::new(address).ok()).ok_or_else(unplaced)?;
+        let driver = Library::open("CUDA", &["libcuda.so.1", "nvcuda.dll"])?;
+        let (mut card, mut context, mut module, mut hold) = (0, null_mut(), null_mut(), null_mut());
+        // SAFETY: the types are those of cuda.h; the pointers are to live locals and C strings. The primary context is
+        // retained for the life of the process.
+        unsafe {
+            call!(driver, cuInit(0 => u32))?;
+            call!(driver, cuDeviceGetByPCIBusId(&mut card => *mut i32, address.as_ptr() => *const c_char))?;
+            call!(driver, cuDevicePrimaryCtxRetain(&mut context => *mut Pointer, card => i32))?;
+            call!(driver, cuCtxSetCurrent(context => Pointer))?;
+            call!(driver, cuModuleLoadData(&mut module => *mut Pointer, HOLD_PTX.as_ptr() => *const c_char))?;
+            let _module = Cleanup(Box::new(move || call!(driver, cuModuleUnload(module => Pointer))));
+            call!(driver, cuModuleGetFunction(&mut hold => *mut Pointer, module => Pointer, c"hold".as_ptr() => *const c_char))?;
+            Ok(Rc::new(Self { driver, hold, _module }))
+        }
+    }
+
+    pub fn allocate(&self, len: usize) -> Result<Memory> {
+        let (driver, mut address) = (self.driver, 0);
+        // SAFETY: the types are those of cuda.h, and the allocation is freed once.
+        unsafe {
+            call!(driver, cuMemAlloc_v2(&mut address => *mut u64, 4 * len => usize))
+                .map_err(|error| Error::Unsupported(format!("out of memory: {error}")))?;
+            Ok(Memory {
+                address,
+                len,
+                _allocation: Cleanup(Box::new(move || call!(driver, cuMemFree_v2(address => u64)))),
+            })
+        }
+    }
+
+    pub fn upload(&self, values: &[f32]) -> Result<Memory> {
+        let memory = self.allocate(values.len())?;
+        // SAFETY: the types are those of cuda.h; both sides have this many bytes, and the copy is synchronous.
+        unsafe {
+            call!(self.driver, cuMemcpyHtoD_v2(memory.address => u64, values.as_ptr() => *const f32, size_of_val(values) => usize))?;
+        }
+        Ok(memory)
+    }
+
+    fn download(&self, memory: &Memory, range: std::ops::Range<usize>) -> Result<Vec<f32>> {
+        let mut values = vec![0.0; range.len()];
+        // SAFETY: the types are those of cuda.h; `values` has this many bytes, and the copy is synchronous.
+        unsafe {
+            call!(self.driver, cuMemcpyDtoH_v2(values.as_mut_ptr() => *mut f32, memory.at(range.start) => u64, 4 * range.len() => usize))?;
+        }
+        Ok(values)
+    }
+
+    fn fill(&self, memory: &Memory, range: std::ops::Range<usize>, word: u32) -> Result<()> {
+        // SAFETY: the types are those of cuda.h, and no host memory is involved.
+        unsafe { call!(self.driver, cuMemsetD32_v2(memory.at(range.start) => u64, word => u32, range.len() => usize)) }
+    }
+
+    /// Waits for everything queued.
+    fn finish(&self) -> Result<()> {
+        // SAFETY: it takes no arguments.
+        unsafe { call!(self.driver, cuCtxSynchronize()) }
+    }
+
+    /// Keeps the card busy while the host queues that many calls.
+    fn hold(&self, calls: usize) -> Result<()> {
+        let mut duration = calls as u64 * HOLD_NS;
+        let mut arguments = [(&raw mut duration).cast()];
+        // SAFETY: the types are those of cuda.h; the kernel takes one u64, which the call copies.
+        unsafe {
+            call!(self.driver, cuLaunchKernel(
+                self.hold => Pointer, 1 => u32, 1 => u32, 1 => u32, 1 => u32, 1 => u32, 1 => u32, 0 => u32,
+                null_mut() => Pointer, arguments.as_mut_ptr() => *mut Pointer, null_mut() => *mut Pointer,
+            ))
+        }
+    }
+
+    fn mark(&self) -> Result<(Pointer, Cleanup)> {
+        let (driver, mut event) = (self.driver, null_mut());
+        // SAFETY: the types are those of cuda.h, and the event is destroyed once.
+        unsafe {
+            call!(driver, cuEventCreate(&mut event => *mut Pointer, 0 => u32))?;
+            let cleanup = Cleanup(Box::new(move || call!(driver, cuEventDestroy_v2(event => Pointer))));
+            call!(driver, cuEventRecord(event => Pointer, null_mut() => Pointer))?;
+            Ok((event, cleanup))
+        }
+    }
+
+    /// The mean milliseconds of `launches` calls queued ahead. If there is a `between`, it runs untimed between them.
+    pub fn time(
+        &self,
+        launches: usize,
+        launch: &dyn Fn() -> Result<()>,
+        between: Option<&dyn Fn() -> Result<()>>,
+    ) -> Result<f64> {
+        let (spans, each) = if between.is_some() { (launches, 1) } else { (1, launches) };
+        self.hold(launches + spans)?;
+        let mut marks = Vec::new();
+        for span in 0..spans {
+            between.filter(|_| span > 0).map_or(Ok(()), |between| between())?;
+            let start = self.mark()?;
+            (0..each).try_for_each(|_| launch())?;
+            marks.push((start, self.mark()?));
+        }
+        self.finish()?;
+        let mut total = 0.0;
+        for (start, end) in &marks {
+            let mut ms = 0.0;
+            // SAFETY: the types are those of cuda.h, and both events are alive and complete.
+            unsafe {
+                call!(self.driver, cuEventElapsedTime(&mut ms => *mut f32, start.0 => Pointer, end.0 => Pointer))?
+            };
+            total += f64::from(ms);
+        }
+        Ok(total / launches as f64)
+    }
+}
+
+/// An output between guard bands.
+pub(super) struct Output {
+    cuda: Rc<Cuda>,
+    memory: Memory,
+    initial: Option<Memory>,
+}
+
+impl Output {
+    pub fn new(cuda: &Rc<Cuda>, len: usize, initial: Option<&[f32]>) -> Result<Self> {
+        let memory = cuda.allocate(len + 2 * GUARD)?;
+        cuda.fill(&memory, 0..memory.len, GUARD_WORD)?;
+        Ok(Self { cuda: cuda.clone(), memory, initial: initial.map(|values| cuda.upload(values)).transpose()? })
+    }
+
+    /// The address of element `index`.
+    pub fn at(&self, index: usize) -> u64 {
+        self.memory.at(GUARD + index)
+    }
+
+    fn inside(&self) -> std::ops::Range<usize> {
+        GUARD..self.memory.len - GUARD
+    }
+
+    fn restore(&self) -> Result<()> {
+        let Some(initial) = &self.initial else { return Ok(()) };
+        // SAFETY: the types are those of cuda.h, and no host memory is involved.
+        unsafe {
+            call!(self.cuda.driver, cuMemcpyDtoDAsync_v2(self.at(0) => u64, initial.address => u64, 4 * initial.len => usize, null_mut() => Pointer))
+        }
+    }
+}
+
+/// A library call with one output.
+pub(super) struct CudaRunner {
+    pub launch: Box<dyn Fn() -> Result<()>>,
+    /// The inputs and workspaces.
+    pub held: Vec<Memory>,
+    pub output: Output,
+}
+
+impl Runner for CudaRunner {
+    fn timer(&self) -> Timer {
+        Timer::CudaEvents
+    }
+
+    fn bytes(&self) -> u64 {
+        self.held
+            .iter()
+            .chain([&self.output.memory])
+            .chain(&self.output.initial)
+            .map(|memory| 4 * memory.len as u64)
+            .sum()
+    }
+
+    fn poison(&mut self) -> Result<()> {
+        let output = &self.output;
+        output.cuda.fill(&output.memory, output.inside(), u32::from_ne_bytes([POISON; 4]))?;
+        output.cuda.finish()
+    }
+
+    fn restore(&mut self) -> Result<()> {
+        self.output.restore().and_then(|()| self.output.cuda.finish())
+    }
+
+    fn run(&mut self, launches: usize) -> Result<f64> {
+        let restore = || self.output.restore();
+        self.output.cuda.time(launches, &self.launch, self.output.initial.as_ref().map(|_| &restore as _))
+    }
+
+    fn read_back(&mut self) -> Result<Readback> {
+        let (Output { cuda, memory, .. }, inside) = (&self.output, self.output.inside());
+        let bands = [cuda.download(memory, 0..GUARD)?, cuda.download(memory, inside.end..memory.len)?];
+        let intact = bands.iter().flatten().all(|value| value.to_bits() == GUARD_WORD);
+        let start = Instant::now();
+        let outputs = Outputs::default().with(cuda.download(memory, inside)?);
+        let overrun = (!intact).then(|| Mismatch("wrote outside the output".into()));
+        Ok(Readback { outputs, overrun, download_ms: start.elapsed().as_secs_f64() * 1e3 })
+    }
+}

@@ -1,0 +1,71 @@
+//! Kernel sources and problem sets: embedded, or from the folder that `--kernel-dir` names.
+
+use crate::{Error, Result};
+use include_dir::Dir;
+use sha2::{Digest, Sha256};
+use std::path::Path;
+
+/// The embedded files of a benchmark.
+#[derive(Clone, Copy)]
+pub struct Assets {
+    /// OpenCL C sources.
+    pub kernels: &'static Dir<'static>,
+    /// `sets/FOLDER/NAME.txt` and `parameters/FOLDER.toml`.
+    pub data: &'static Dir<'static>,
+}
+
+impl Assets {
+    /// The text of a data file.
+    pub(crate) fn data(&self, path: &str) -> Option<&'static str> {
+        self.data.get_file(path)?.contents_utf8()
+    }
+
+    /// The stem and text of each file in a data folder.
+    pub(crate) fn data_in(&self, folder: &str) -> impl Iterator<Item = (&'static str, &'static str)> + use<> {
+        let files = self.data.get_dir(folder).into_iter().flat_map(Dir::files);
+        files.filter_map(|file| Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?)))
+    }
+
+    /// A kernel's source with each `#include "path"` replaced, once, by that file. Paths start at the kernel folder.
+    pub(crate) fn source(&self, kernel_dir: Option<&Path>, file: &str) -> Result<String> {
+        let mut source = String::new();
+        self.expand(kernel_dir, file, &mut Vec::new(), &mut source)?;
+        Ok(source)
+    }
+
+    fn expand(&self, kernel_dir: Option<&Path>, file: &str, seen: &mut Vec<String>, out: &mut String) -> Result<()> {
+        if seen.iter().any(|name| name == file) {
+            return Ok(());
+        }
+        seen.push(file.to_owned());
+        let text = match kernel_dir {
+            Some(folder) => read_text(&folder.join(file))?,
+            None => {
+                let text = self.kernels.get_file(file).and_then(|file| file.contents_utf8());
+                text.ok_or_else(|| Error::Input(format!("there is no kernel file {file}")))?.to_owned()
+            }
+        };
+        *out += &format!("#line 1 \"{file}\"\n");
+        for (index, line) in text.lines().enumerate() {
+            match line.trim().strip_prefix("#include \"").and_then(|rest| rest.split_once('"')) {
+                Some((included, _)) => {
+                    self.expand(kernel_dir, included, seen, out)?;
+                    *out += &format!("#line {} \"{file}\"\n", index + 2);
+                }
+                None => out.extend([line, "\n"]),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A text file that a person wrote, without its byte order mark.
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    let text = std::fs::read_to_string(path).map_err(Error::at(path))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// A short, stable name for a text.
+pub(crate) fn fingerprint(text: &str) -> String {
+    format!("{:.16x}", Sha256::digest(text))
+}

@@ -1,0 +1,96 @@
+//! The contract between a benchmark and the harness.
+
+use crate::check::{Outputs, Verdict};
+use crate::record::Kind;
+use crate::{Array, Assets, DeviceInfo, Result, Setup};
+use serde::{Deserialize, Serialize};
+
+/// One generated problem (inputs and reference), and through its associated items the benchmark as a whole.
+pub trait Benchmark: Sized + 'static {
+    /// The name on the command line and in results.
+    const NAME: &'static str;
+    /// One line for `--help`.
+    const ABOUT: &'static str;
+    /// Where its kernels, problem sets and parameters are embedded.
+    const ASSETS: Assets;
+    /// Its folder under `sets/`, which must hold `default-gpu`, `default-cpu`, `quick` and `probe`.
+    const SETS: &'static str = Self::NAME;
+
+    /// Its own command-line arguments, which are also the syntax of a line in a problem set.
+    type Args: clap::Args;
+    /// The description of one problem, cheap to make.
+    type Case: Case;
+
+    /// The cases that the arguments name; none if they only hold modifiers such as `--alpha`.
+    fn cases(args: Self::Args) -> Result<Vec<Self::Case>>;
+    /// Makes or reads the inputs, and computes the reference.
+    fn generate(case: Self::Case, seed: u64) -> Result<Self>;
+    /// The work that rates are computed from, the same for every variant.
+    fn work(&self) -> Work;
+    /// Every variant but `auto`, in the order of the table.
+    fn variants() -> Vec<Variant<Self>>;
+    /// The variants that `auto` tries, best first. It is the first one that the device can run.
+    fn auto(&self, device: &DeviceInfo) -> Vec<&'static str>;
+    /// Compares a variant's outputs with the reference.
+    fn check(&self, outputs: &Outputs) -> Verdict;
+    /// The inputs in their logical shapes, for `--save-arrays`.
+    fn inputs(&self) -> Vec<(&'static str, Array)>;
+    /// The output in its logical shape, for `--save-arrays`.
+    fn output(&self, outputs: &Outputs) -> Array;
+    /// Writes what the user asked to have made from an output that passed its check, such as a filtered image.
+    fn export(&self, _outputs: &Outputs) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// The description of one problem.
+pub trait Case {
+    /// A short name for tables, plots and folders.
+    fn name(&self) -> String;
+    /// The arguments that name this case alone. Workers, stored results and reproduction commands all use them.
+    fn arguments(&self) -> Vec<String>;
+    /// The memory it needs, so that a case that cannot fit is refused before anything is allocated.
+    fn footprint(&self) -> Footprint;
+}
+
+/// The memory of a case. Floating point, because users can type sizes whose products overflow any integer.
+#[derive(Clone, Debug, Default)]
+pub struct Footprint {
+    /// The bytes of each input and output buffer on the device.
+    pub buffers: Vec<f64>,
+    /// The bytes on the host, the reference included.
+    pub host: f64,
+}
+
+/// What one launch must do at the least.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Work {
+    /// Floating-point operations.
+    pub flops: f64,
+    /// Bytes read and written, each counted once.
+    pub bytes: f64,
+}
+
+/// One way to solve a benchmark's problems.
+pub struct Variant<B> {
+    pub(crate) name: &'static str,
+    pub(crate) kind: Kind,
+    pub(crate) setup: fn(&mut Setup, &B) -> Result<()>,
+}
+
+impl<B> Variant<B> {
+    /// A variant in plain OpenCL C.
+    pub fn portable(name: &'static str, setup: fn(&mut Setup, &B) -> Result<()>) -> Self {
+        Self { name, kind: Kind::Opencl, setup }
+    }
+
+    /// A variant that uses NVIDIA's assembly language.
+    pub fn ptx(name: &'static str, setup: fn(&mut Setup, &B) -> Result<()>) -> Self {
+        Self { name, kind: Kind::OpenclPtx, setup }
+    }
+
+    /// Someone else's library.
+    pub fn peer(name: &'static str, setup: fn(&mut Setup, &B) -> Result<()>) -> Self {
+        Self { name, kind: Kind::Peer, setup }
+    }
+}

@@ -1,0 +1,52 @@
+//! Problem sets: one case a line, spelled as on the command line.
+
+use crate::assets::read_text;
+use crate::entry::CaseSpec;
+use crate::{DeviceInfo, Entry, Error, Result};
+use std::path::Path;
+
+/// Small, awkward cases. The tuner checks its winners on them, and the first tells a slow variant from a hung one.
+pub(crate) const PROBE: &str = "probe";
+
+/// The set that runs when no case is named.
+pub(crate) fn default_name(device: &DeviceInfo, quick: bool) -> &'static str {
+    match (quick, device.is_cpu()) {
+        (true, _) => "quick",
+        (_, true) => "default-cpu",
+        _ => "default-gpu",
+    }
+}
+
+pub(super) fn names(entry: &Entry) -> Vec<&'static str> {
+    entry.assets.data_in(&format!("sets/{}", entry.sets)).map(|(name, _)| name).collect()
+}
+
+/// The cases of a named set or of a file. `modifiers`, such as `--batch=32`, are added to every line.
+pub(crate) fn load(entry: &Entry, set: &str, modifiers: &[String]) -> Result<Vec<CaseSpec>> {
+    let text = match entry.assets.data(&format!("sets/{}/{set}.txt", entry.sets)) {
+        Some(text) => text.to_owned(),
+        None if Path::new(set).exists() => read_text(Path::new(set))?,
+        None => {
+            let (benchmark, names) = (entry.name, names(entry).join(", "));
+            return Err(Error::Input(format!("`{set}` is neither a file nor a set of {benchmark}, which has {names}")));
+        }
+    };
+    let mut cases = Vec::new();
+    for (index, line) in text.lines().enumerate() {
+        let found = words(line).and_then(|words| match words.is_empty() {
+            true => Ok(Vec::new()),
+            false if entry.cases(&words)?.is_empty() => Err(Error::Input("it names no case".into())),
+            false => entry.cases(&[&words, modifiers].concat()),
+        });
+        cases.extend(found.map_err(|error| Error::Input(format!("{set}, line {}: {error}", index + 1)))?);
+    }
+    match cases.is_empty() {
+        true => Err(Error::Input(format!("{set} has no cases"))),
+        false => Ok(cases),
+    }
+}
+
+/// A line split as a shell would, without its `#` comment.
+pub(crate) fn words(line: &str) -> Result<Vec<String>> {
+    shlex::split(line.trim()).ok_or_else(|| Error::Input("a quote is not closed".into()))
+}

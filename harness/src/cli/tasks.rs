@@ -1,0 +1,112 @@
+//! From parsed arguments to what runs on each device. Everything that can be refused early is refused here.
+
+use super::options::Options;
+use super::sets;
+use crate::array::folder_name;
+use crate::entry::CaseSpec;
+use crate::measure::Settings;
+use crate::params::Catalogue;
+use crate::schedule::{Task, shortfall};
+use crate::{DeviceInfo, Entry, Error, Result};
+use clap::ArgMatches;
+use clap::parser::ValueSource;
+use std::collections::HashSet;
+use std::path::Path;
+
+/// The benchmark's own arguments that were on the command line, spelled out again so that they can follow a set's line.
+pub(super) fn own_arguments(entry: &Entry, matches: &ArgMatches) -> Result<Vec<String>> {
+    let (mut flags, mut positionals) = (Vec::new(), vec!["--".to_owned()]);
+    let mut parser = entry.parser();
+    parser.build();
+    for argument in parser.get_arguments() {
+        let id = argument.get_id().as_str();
+        if matches.value_source(id) != Some(ValueSource::CommandLine) {
+            continue;
+        }
+        for value in matches.get_raw(id).into_iter().flatten() {
+            let value = value.to_str().ok_or_else(|| Error::Input(format!("{} is not UTF-8", value.display())))?;
+            match argument.get_long() {
+                Some(long) if argument.get_action().takes_values() => flags.push(format!("--{long}={value}")),
+                Some(long) => flags.push(format!("--{long}")),
+                None => positionals.push(value.to_owned()),
+            }
+        }
+    }
+    flags.extend(Some(positionals).filter(|words| words.len() > 1).into_iter().flatten());
+    Ok(flags)
+}
+
+/// A task for each device and benchmark. Of several benchmarks, those without a wanted set or variant are left out.
+pub(super) fn tasks<'a>(
+    entries: &[&'a Entry],
+    arguments: &[String],
+    options: &Options,
+    devices: &[DeviceInfo],
+) -> Result<Vec<Task<'a>>> {
+    for variant in options.variant.iter().filter(|name| entries.iter().all(|entry| entry.kind(name).is_err())) {
+        entries[0].kind(variant)?;
+    }
+    let has_set = |entry: &Entry, set: &str| sets::names(entry).contains(&set);
+    if let [_, _, ..] = entries
+        && let Some(set) = options.set.iter().find(|set| entries.iter().all(|entry| !has_set(entry, set)))
+    {
+        return Err(Error::Input(format!("no benchmark has a set `{set}`; for a file, name its benchmark too")));
+    }
+    let mut tasks = Vec::new();
+    for &entry in entries {
+        let named = entry.cases(arguments)?;
+        for case in &named {
+            let reasons: Option<Vec<_>> = devices.iter().map(|device| shortfall(&case.footprint, device)).collect();
+            if let Some(reasons) = reasons {
+                return Err(Error::Input(format!("{} is {}", case.name, reasons[0])));
+            }
+        }
+        let all = entry.variants.iter().map(|(name, _)| name.to_string());
+        let variants: Vec<_> =
+            all.filter(|name| options.variant.is_empty() || options.variant.contains(name)).collect();
+        for device in devices {
+            let wanted = options.set.iter().map(String::as_str).filter(|set| entries.len() == 1 || has_set(entry, set));
+            let default =
+                (named.is_empty() && options.set.is_empty()).then(|| sets::default_name(device, options.quick));
+            let mut cases = named.clone();
+            for set in wanted.chain(default) {
+                cases.extend(sets::load(entry, set, arguments)?);
+            }
+            if !cases.is_empty() && !variants.is_empty() {
+                tasks.push(Task { entry, device: device.clone(), cases: distinct(cases), variants: variants.clone() });
+            }
+        }
+    }
+    if tasks.is_empty() {
+        return Err(Error::Input("no benchmark has both that set and that variant".into()));
+    }
+    tasks.sort_by_key(|task| task.device.index);
+    Ok(tasks)
+}
+
+/// Drops repeats, and numbers different cases that would share a name or a folder of `--save-arrays`.
+fn distinct(mut cases: Vec<CaseSpec>) -> Vec<CaseSpec> {
+    let (mut arguments, mut folders) = (HashSet::new(), HashSet::new());
+    cases.retain(|case| arguments.insert(case.arguments.clone()));
+    for case in &mut cases {
+        let mut names = std::iter::once(case.name.clone()).chain((2..).map(|copy| format!("{} ({copy})", case.name)));
+        case.name = names.find(|name| folders.insert(folder_name(name))).unwrap_or_default();
+    }
+    cases
+}
+
+/// Refuses a `--param` that no kernel could take, and a `--kernel-dir` that is not a folder.
+pub(super) fn check_settings(entry: &Entry, settings: &Settings) -> Result<()> {
+    let catalogue = Catalogue::load(&entry.assets)?;
+    for (name, value) in &settings.params {
+        match catalogue.choices(name) {
+            choices if choices.is_empty() => return Err(Error::Input(format!("no variant has a parameter `{name}`"))),
+            choices if !choices.contains(value) => {
+                return Err(Error::Input(format!("{name} cannot be {value}; its choices are {choices:?}")));
+            }
+            _ => {}
+        }
+    }
+    let readable = |folder: &Path| std::fs::read_dir(folder).map(drop).map_err(Error::at(folder));
+    settings.kernel_dir.as_deref().map_or(Ok(()), readable)
+}

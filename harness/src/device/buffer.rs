@@ -1,0 +1,149 @@
+//! Typed device memory between two guard bands.
+
+use super::Device;
+use super::handle::{Event, Handle, failed};
+use crate::{Result, require};
+use bytesize::ByteSize;
+use cl3::{command_queue as queue, memory};
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::ptr::{null, null_mut};
+use std::rc::Rc;
+
+/// The byte that outputs and workspaces are filled with before a checked launch. As a float it makes a NaN.
+pub const POISON: u8 = 0xff;
+
+/// What guard bands hold. It is a NaN as f32 and, doubled, as f64, so a stray read spoils the result.
+pub const GUARD_WORD: u32 = 0x7ffa_5a5a;
+
+/// A type that buffers can hold and kernels can take.
+pub trait Element: bytemuck::Pod + Send + Sync {
+    /// Its name in OpenCL C.
+    const NAME: &'static str;
+}
+
+macro_rules! elements {
+    ($($type:ty: $name:literal),*) => {
+        $(impl Element for $type { const NAME: &'static str = $name; })*
+        pub(super) const ELEMENT_NAMES: &[&str] = &[$($name),*];
+    };
+}
+elements!(f32: "float", f64: "double", i32: "int", u32: "uint", i64: "long", u64: "ulong");
+
+/// An array on the device. Clones share it.
+#[derive(Clone)]
+pub struct Buffer<T> {
+    pub(super) memory: Rc<Memory>,
+    element: PhantomData<T>,
+}
+
+impl<T: Element> Buffer<T> {
+    pub(super) fn over(memory: Rc<Memory>) -> Self {
+        Self { memory, element: PhantomData }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.memory.bytes / size_of::<T>()
+    }
+
+    /// The `cl_mem`, for a peer library to borrow while this buffer lives.
+    pub fn raw(&self) -> *mut c_void {
+        self.memory.inner.raw()
+    }
+}
+
+/// An allocation whose middle is a sub-buffer, which is all that kernels see.
+pub struct Memory {
+    pub(super) inner: Handle,
+    whole: Handle,
+    pub(super) bytes: usize,
+}
+
+impl Memory {
+    pub(super) fn new(device: &Device, bytes: usize) -> Result<Rc<Self>> {
+        // OpenCL has no empty buffers. The spare bytes belong to the guard band behind.
+        let region = memory::cl_buffer_region { origin: device.guard, size: if bytes == 0 { 8 } else { bytes } };
+        let total = region.size.saturating_add(2 * device.guard);
+        let (needed, limit) = (ByteSize(total as u64), ByteSize(device.info.max_buffer));
+        require!(needed <= limit, "needs a buffer of {needed}, and the device allows {limit}");
+        let allocating = failed("allocating a buffer");
+        // SAFETY: no host pointer is involved.
+        let whole =
+            unsafe { memory::create_buffer(device.context.raw(), memory::CL_MEM_READ_WRITE, total, null_mut()) };
+        let whole = Handle::new(whole.map_err(&allocating)?, memory::release_mem_object);
+        let (kind, region) = (memory::CL_BUFFER_CREATE_TYPE_REGION, (&raw const region).cast());
+        // SAFETY: `region` is the structure that this kind of sub-buffer takes, and it outlives the call.
+        let inner = unsafe { memory::create_sub_buffer(whole.raw(), 0, kind, region) };
+        let inner = Handle::new(inner.map_err(&allocating)?, memory::release_mem_object);
+        let memory = Self { inner, whole, bytes };
+        if device.guard > 0 {
+            for offset in [0, device.guard + bytes] {
+                fill(device, &memory.whole, GUARD_WORD, offset, device.guard)?;
+            }
+        }
+        Ok(Rc::new(memory))
+    }
+
+    pub(super) fn fill(&self, device: &Device, byte: u8) -> Result<Event> {
+        match self.bytes {
+            0 => device.marker(),
+            bytes => fill(device, &self.inner, u32::from_ne_bytes([byte; 4]), 0, bytes),
+        }
+    }
+
+    /// Queues a copy of `source`, which has the same size.
+    pub(super) fn copy_from(&self, device: &Device, source: &Memory) -> Result<()> {
+        let (from, to) = (source.inner.raw(), self.inner.raw());
+        // SAFETY: both are live buffers of this context; the driver checks the range.
+        let event = unsafe { queue::enqueue_copy_buffer(device.queue.raw(), from, to, 0, 0, self.bytes, 0, null()) };
+        event.map(Event::new).map(drop).map_err(failed("restoring a buffer"))
+    }
+
+    /// Copies `bytes` to the device and returns the milliseconds that took.
+    pub(super) fn write(&self, device: &Device, bytes: &[u8]) -> Result<f64> {
+        if bytes.is_empty() {
+            return Ok(0.0);
+        }
+        let (queue, to, from) = (device.queue.raw(), self.inner.raw(), bytes.as_ptr().cast());
+        // SAFETY: the write blocks, so `bytes` is only read during the call.
+        let event = unsafe { queue::enqueue_write_buffer(queue, to, 1, 0, bytes.len(), from, 0, null()) };
+        let event = event.map(Event::new).map_err(failed("copying to the device"))?;
+        device.finish()?;
+        event.ms()
+    }
+
+    /// The contents, and the milliseconds that copying them took.
+    pub(super) fn read<T: Element>(&self, device: &Device) -> Result<(Vec<T>, f64)> {
+        read(device, &self.inner, 0, self.bytes / size_of::<T>())
+    }
+
+    /// Where a guard band was written to, if anywhere.
+    pub(super) fn overrun(&self, device: &Device) -> Result<Option<String>> {
+        let band = |offset| read::<u32>(device, &self.whole, offset, device.guard / 4).map(|(words, _)| words);
+        let changed = |word: &u32| *word != GUARD_WORD;
+        let before =
+            band(0)?.iter().rev().position(changed).map(|word| format!("{} bytes before the start", 4 * word + 4));
+        let after = band(device.guard + self.bytes)?.iter().position(changed);
+        Ok(after.map(|word| format!("{} bytes past the end", 4 * word)).or(before))
+    }
+}
+
+fn fill(device: &Device, buffer: &Handle, word: u32, offset: usize, bytes: usize) -> Result<Event> {
+    let (queue, pattern) = (device.queue.raw(), (&raw const word).cast());
+    // SAFETY: the pattern has four bytes and is copied before the call returns; the driver checks the range.
+    let event = unsafe { queue::enqueue_fill_buffer(queue, buffer.raw(), pattern, 4, offset, bytes, 0, null()) };
+    event.map(Event::new).map_err(failed("filling a buffer"))
+}
+
+fn read<T: Element>(device: &Device, buffer: &Handle, offset: usize, len: usize) -> Result<(Vec<T>, f64)> {
+    let mut values = bytemuck::zeroed_vec::<T>(len);
+    if len == 0 {
+        return Ok((values, 0.0));
+    }
+    let (queue, bytes, to) = (device.queue.raw(), size_of_val(&*values), values.as_mut_ptr().cast());
+    // SAFETY: the read blocks, `values` has room for `bytes`, and any bits are a valid `T`.
+    let event = unsafe { queue::enqueue_read_buffer(queue, buffer.raw(), 1, offset, bytes, to, 0, null()) };
+    let event = event.map(Event::new).map_err(failed("copying from the device"))?;
+    device.finish()?;
+    Ok((values, event.ms()?))
+}

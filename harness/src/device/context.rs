@@ -1,0 +1,91 @@
+//! An open device: its context and its one in-order, profiling queue.
+
+use super::buffer::Memory;
+use super::handle::{Event, Handle, failed};
+use super::{Defines, DeviceInfo, Grid, Kernel, Program, info};
+use crate::{Error, Result};
+use cl3::command_queue as queue;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::ffi::c_void;
+use std::ptr::{null, null_mut};
+use std::rc::Rc;
+
+/// The least that [`Device::evict_cache`] writes. NVIDIA reports a cache of 4 MiB where there are 50 to 60.
+const EVICTION_BYTES: u64 = 256 << 20;
+
+/// Dependent multiply-adds that last about 15 us on a GPU, which is longer than the host takes to queue a command.
+const SPINS_PER_COMMAND: usize = 7000;
+
+pub(crate) struct Device {
+    pub info: DeviceInfo,
+    pub(super) id: *mut c_void,
+    /// Built programs by source fingerprint and options.
+    pub(super) programs: RefCell<HashMap<String, Program>>,
+    /// The bytes of the guard band on each side of a buffer.
+    pub(super) guard: usize,
+    eviction: OnceCell<Rc<Memory>>,
+    pub(super) queue: Handle,
+    pub(super) context: Handle,
+}
+
+impl Device {
+    /// Opens the device of that index in [`super::list`].
+    pub fn open(index: usize) -> Result<Rc<Self>> {
+        let found = info::discover()?.into_iter().nth(index);
+        let (device, info) = found.ok_or_else(|| Error::Driver(format!("device {index} has disappeared")))?;
+        let opening = failed("opening the device");
+        let context = cl3::context::create_context(&[device.id()], null(), None, null_mut()).map_err(&opening)?;
+        let context = Handle::new(context, cl3::context::release_context);
+        // SAFETY: the device belongs to this context. OpenCL 1.2 has no newer way to make a queue.
+        let queue =
+            unsafe { queue::create_command_queue(context.raw(), device.id(), queue::CL_QUEUE_PROFILING_ENABLE) };
+        let queue = Handle::new(queue.map_err(&opening)?, queue::release_command_queue);
+        let alignment = device.mem_base_addr_align().map_err(|error| opening(error.0))? as usize / 8;
+        // Oclgrind sees every access past a buffer's end itself, and a guard band would hide them from it.
+        let guard = if info.platform == "Oclgrind" { 0 } else { alignment.max(16 << 10) };
+        let (programs, eviction) = Default::default();
+        Ok(Rc::new(Self { info, id: device.id(), programs, guard, eviction, queue, context }))
+    }
+
+    pub fn raw_queue(&self) -> *mut c_void {
+        self.queue.raw()
+    }
+
+    /// Waits for everything queued.
+    pub fn finish(&self) -> Result<()> {
+        queue::finish(self.queue.raw()).map_err(failed("waiting for the device"))
+    }
+
+    pub(super) fn marker(&self) -> Result<Event> {
+        // SAFETY: the wait list is empty.
+        let event = unsafe { queue::enqueue_marker_with_wait_list(self.queue.raw(), 0, null()) };
+        event.map(Event::new).map_err(failed("queueing a marker"))
+    }
+
+    /// Pushes everything out of the device's caches by passing over a buffer much larger than they are.
+    pub fn evict_cache(&self) -> Result<()> {
+        if self.eviction.get().is_none() {
+            let bytes = EVICTION_BYTES.max(4 * self.info.cache).min(self.info.max_buffer / 2);
+            let _ = self.eviction.set(Memory::new(self, bytes as usize)?);
+        }
+        if let Some(memory) = self.eviction.get() {
+            let words = super::Buffer::<u32>::over(memory.clone());
+            self.helper("touch", Grid::groups([words.len() / 64], [64.min(self.info.max_group)]), &[&words])?;
+        }
+        self.finish()
+    }
+
+    /// Keeps a GPU busy while the host queues that many commands, so that the host's pace stays out of their time.
+    pub(super) fn hold(&self, commands: usize) -> Result<()> {
+        match self.info.is_cpu() {
+            true => Ok(()),
+            false => self.helper("spin", Grid::groups([1], [1]), &[&((commands * SPINS_PER_COMMAND) as u32)]),
+        }
+    }
+
+    fn helper(&self, name: &str, grid: Grid, arguments: &[&dyn super::Argument]) -> Result<()> {
+        let program = self.build("harness", include_str!("helpers.cl"), &Defines::new())?;
+        Kernel::new(self, &program, name, grid, arguments)?.enqueue(self, false).map(drop)
+    }
+}

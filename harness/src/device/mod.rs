@@ -1,0 +1,29 @@
+//! OpenCL behind typed buffers and checked arguments. All handles, and all of the harness's `unsafe`, are here.
+#![allow(unsafe_code)]
+
+mod buffer;
+mod context;
+mod handle;
+mod info;
+mod install;
+mod kernel;
+mod plan;
+mod program;
+mod select;
+
+pub use buffer::{Buffer, Element, GUARD_WORD, POISON};
+pub(crate) use context::Device;
+pub(crate) use info::list;
+pub use info::{DeviceInfo, DeviceKind};
+pub(crate) use kernel::Kernel;
+pub use kernel::{Argument, Grid};
+pub use plan::LibraryCall;
+pub(crate) use plan::Plan;
+pub use program::{Defines, Program};
+pub(crate) use select::select;
+
+/// Ends the process without running exit handlers, in which a driver would wait for a kernel that never ends.
+pub(crate) fn exit_at_once(code: i32) -> ! {
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(code) }
+}

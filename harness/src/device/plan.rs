@@ -1,0 +1,198 @@
+//! A variant's buffers and commands on an OpenCL device, timed by profiling events.
+
+use super::buffer::Memory;
+use super::handle::Event;
+use super::{Buffer, Device, Element, Kernel, POISON};
+use crate::check::Mismatch;
+use crate::measure::{Readback, Runner, Stage, Timer};
+use crate::record::Costs;
+use crate::{Outputs, Result, require};
+use bytesize::ByteSize;
+use std::ffi::c_void;
+use std::rc::Rc;
+use std::time::Instant;
+
+/// A call into an OpenCL library, which is handed the `cl_command_queue`.
+pub type LibraryCall = Box<dyn Fn(*mut c_void) -> Result<()>>;
+
+enum Step {
+    Kernel(Kernel),
+    Zero(Rc<Memory>),
+    /// Timed between markers, because a library's own event may cover only its last kernel.
+    Library(&'static str, LibraryCall),
+}
+
+type Download = Box<dyn Fn(&Device, Outputs) -> Result<(Outputs, f64)>>;
+
+pub(crate) struct Plan {
+    device: Rc<Device>,
+    steps: Vec<Step>,
+    /// Every buffer, with a word for its role.
+    guarded: Vec<(&'static str, Rc<Memory>)>,
+    poisoned: Vec<Rc<Memory>>,
+    /// Buffers that a launch reads and overwrites, each with a copy of its first contents.
+    restored: Vec<(Rc<Memory>, Rc<Memory>)>,
+    downloads: Vec<Download>,
+    pub costs: Costs,
+}
+
+impl Plan {
+    pub fn new(device: Rc<Device>) -> Self {
+        let (steps, guarded, poisoned, restored, downloads, costs) = Default::default();
+        Self { device, steps, guarded, poisoned, restored, downloads, costs }
+    }
+
+    fn allocate<T: Element>(&mut self, role: &'static str, len: usize) -> Result<Buffer<T>> {
+        let bytes = len.saturating_mul(size_of::<T>());
+        let (needed, limit) =
+            (ByteSize(self.bytes().saturating_add(bytes as u64)), ByteSize(self.device.info.global_memory));
+        require!(needed <= limit, "needs {needed} of device memory, and there are {limit}");
+        let memory = Memory::new(&self.device, bytes)?;
+        self.guarded.push((role, memory.clone()));
+        Ok(Buffer::over(memory))
+    }
+
+    pub fn input<T: Element>(&mut self, values: &[T]) -> Result<Buffer<T>> {
+        let buffer = self.allocate("an input", values.len())?;
+        self.costs.upload_ms += buffer.memory.write(&self.device, bytemuck::cast_slice(values))?;
+        Ok(buffer)
+    }
+
+    pub fn scratch<T: Element>(&mut self, len: usize) -> Result<Buffer<T>> {
+        let buffer = self.allocate("a workspace", len)?;
+        self.costs.workspace_bytes += buffer.memory.bytes as u64;
+        self.poisoned.push(buffer.memory.clone());
+        Ok(buffer)
+    }
+
+    /// An output of `len` elements, which starts each launch as `initial` if there is one.
+    pub fn output<T: Element>(&mut self, len: usize, initial: Option<&[T]>) -> Result<Buffer<T>> {
+        let buffer = self.allocate("an output", len)?;
+        let memory = buffer.memory.clone();
+        match initial {
+            Some(values) => {
+                let original = self.input(values)?.memory;
+                self.restored.push((memory.clone(), original));
+            }
+            None => self.poisoned.push(memory.clone()),
+        }
+        self.downloads.push(Box::new(move |device, outputs| {
+            memory.read::<T>(device).map(|(values, ms)| (outputs.with(values), ms))
+        }));
+        Ok(buffer)
+    }
+
+    pub fn add_kernel(&mut self, kernel: Kernel) {
+        self.steps.push(Step::Kernel(kernel));
+    }
+
+    pub fn add_zeroing<T>(&mut self, buffer: &Buffer<T>) {
+        self.steps.push(Step::Zero(buffer.memory.clone()));
+    }
+
+    /// Calls it once now, without waiting for the device, because a library builds its kernels in its first call.
+    pub fn add_library_call(&mut self, name: &'static str, call: LibraryCall) -> Result<()> {
+        let start = Instant::now();
+        call(self.device.queue.raw())?;
+        self.costs.build_ms += start.elapsed().as_secs_f64() * 1e3;
+        self.steps.push(Step::Library(name, call));
+        Ok(())
+    }
+
+    /// Queues `launches` launches back to back, and returns the events at the two ends and, if `each_step`, between.
+    fn enqueue(&self, launches: usize, each_step: bool) -> Result<Vec<Vec<Event>>> {
+        let (device, count) = (&*self.device, launches * self.steps.len());
+        let mut events = Vec::new();
+        for (index, step) in self.steps.iter().cycle().take(count).enumerate() {
+            let (start, end) = (each_step || index == 0, each_step || index == count - 1);
+            events.push(match step {
+                Step::Kernel(kernel) => Vec::from_iter(kernel.enqueue(device, start || end)?),
+                Step::Zero(memory) => vec![memory.fill(device, 0)?],
+                Step::Library(_, call) => {
+                    let before = start.then(|| device.marker()).transpose()?;
+                    call(device.queue.raw())?;
+                    before.into_iter().chain(end.then(|| device.marker()).transpose()?).collect()
+                }
+            });
+        }
+        Ok(events)
+    }
+}
+
+/// From the start of the first event to the end of the last.
+fn span(steps: &[Vec<Event>]) -> Result<f64> {
+    let events = || steps.iter().flatten();
+    events().next().zip(events().last()).map_or(Ok(0.0), |(first, last)| first.ms_until_end_of(last))
+}
+
+impl Runner for Plan {
+    fn timer(&self) -> Timer {
+        Timer::OpenclEvents
+    }
+
+    fn bytes(&self) -> u64 {
+        self.guarded.iter().map(|(_, memory)| memory.bytes as u64).sum()
+    }
+
+    fn poison(&mut self) -> Result<()> {
+        self.poisoned.iter().try_for_each(|memory| memory.fill(&self.device, POISON).map(drop))?;
+        self.device.finish()
+    }
+
+    fn restore(&mut self) -> Result<()> {
+        self.restored.iter().try_for_each(|(memory, original)| memory.copy_from(&self.device, original))
+    }
+
+    fn run(&mut self, launches: usize) -> Result<f64> {
+        self.device.hold(launches * (self.steps.len() + self.restored.len()))?;
+        // Restoring is not timed, so launches that need it are timed one by one, though still queued together.
+        let (spans, each) = if self.restored.is_empty() { (1, launches) } else { (launches, 1) };
+        let mut queued = Vec::new();
+        for index in 0..spans {
+            if index > 0 {
+                self.restore()?;
+            }
+            queued.push(self.enqueue(each, false)?);
+        }
+        self.device.finish()?;
+        let total = queued.iter().map(|events| span(events)).sum::<Result<f64>>()?;
+        Ok(total / launches as f64)
+    }
+
+    fn stages(&mut self) -> Result<Vec<Stage>> {
+        if self.steps.len() < 2 {
+            return Ok(Vec::new());
+        }
+        self.restore()?;
+        self.device.hold(self.steps.len())?;
+        let events = self.enqueue(1, true)?;
+        self.device.finish()?;
+        let mut stages: Vec<Stage> = Vec::new();
+        for (step, events) in self.steps.iter().zip(events.chunks(1)) {
+            let name = match step {
+                Step::Kernel(kernel) => &kernel.name,
+                Step::Zero(_) => "zero",
+                Step::Library(name, _) => *name,
+            };
+            match stages.iter_mut().find(|stage| stage.name == name) {
+                Some(stage) => stage.ms += span(events)?,
+                None => stages.push(Stage { name: name.to_owned(), ms: span(events)? }),
+            }
+        }
+        Ok(stages)
+    }
+
+    fn read_back(&mut self) -> Result<Readback> {
+        let mut readback = Readback::default();
+        for (index, (role, memory)) in self.guarded.iter().enumerate() {
+            if let Some(place) = memory.overrun(&self.device)? {
+                readback.overrun = Some(Mismatch(format!("wrote {place} of {role} (buffer {index})")));
+            }
+        }
+        for download in &self.downloads {
+            let (outputs, ms) = download(&self.device, readback.outputs)?;
+            readback = Readback { outputs, download_ms: readback.download_ms + ms, ..readback };
+        }
+        Ok(readback)
+    }
+}

@@ -1,0 +1,130 @@
+//! Benchmarks with their types erased, so that one program can hold several.
+
+use crate::check::{Outputs, Verdict};
+use crate::record::Kind;
+use crate::{Array, Assets, Benchmark, Case, DeviceInfo, Error, Footprint, Result, Setup, Work};
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+
+/// The variant that stands for a benchmark's own choice.
+pub(crate) const AUTO: &str = "auto";
+
+/// A benchmark as the harness holds it.
+pub struct Entry {
+    pub(crate) name: &'static str,
+    pub(crate) about: &'static str,
+    pub(crate) assets: Assets,
+    pub(crate) sets: &'static str,
+    pub(crate) variants: Vec<(&'static str, Kind)>,
+    pub(crate) add_arguments: fn(Command) -> Command,
+    cases: fn(&ArgMatches) -> Result<Vec<CaseSpec>>,
+    generate: fn(&ArgMatches, u64) -> Result<Box<dyn Problem>>,
+}
+
+/// A [`Case`] as plain data.
+#[derive(Clone, Debug)]
+pub(crate) struct CaseSpec {
+    pub name: String,
+    pub arguments: Vec<String>,
+    pub footprint: Footprint,
+}
+
+impl Entry {
+    /// The entry of benchmark `B`.
+    pub fn of<B: Benchmark>() -> Self {
+        let mut variants: Vec<_> = B::variants().iter().map(|variant| (variant.name, variant.kind)).collect();
+        variants.insert(variants.iter().take_while(|(_, kind)| *kind != Kind::Peer).count(), (AUTO, Kind::Opencl));
+        Self {
+            name: B::NAME,
+            about: B::ABOUT,
+            assets: B::ASSETS,
+            sets: B::SETS,
+            variants,
+            add_arguments: B::Args::augment_args,
+            cases: |matches| {
+                let describe = |case: &B::Case| CaseSpec {
+                    name: case.name(),
+                    arguments: case.arguments(),
+                    footprint: case.footprint(),
+                };
+                Ok(typed_cases::<B>(matches)?.iter().map(describe).collect())
+            },
+            generate: |matches, seed| match <[B::Case; 1]>::try_from(typed_cases::<B>(matches)?) {
+                Ok([case]) => Ok(Box::new(B::generate(case, seed)?)),
+                Err(cases) => Err(Error::Input(format!("the arguments name {} cases, not one", cases.len()))),
+            },
+        }
+    }
+
+    /// The parser of this benchmark's own arguments. A later value replaces an earlier one.
+    pub(crate) fn parser(&self) -> Command {
+        (self.add_arguments)(Command::new(self.name).no_binary_name(true).disable_help_flag(true))
+            .args_override_self(true)
+    }
+
+    /// The cases that `arguments` name.
+    pub(crate) fn cases(&self, arguments: &[String]) -> Result<Vec<CaseSpec>> {
+        (self.cases)(&self.parser().try_get_matches_from(arguments).map_err(usage)?)
+    }
+
+    /// The inputs and reference of the one case that `arguments` name.
+    pub(crate) fn generate(&self, arguments: &[String], seed: u64) -> Result<Box<dyn Problem>> {
+        (self.generate)(&self.parser().try_get_matches_from(arguments).map_err(usage)?, seed)
+    }
+
+    pub(crate) fn kind(&self, variant: &str) -> Result<Kind> {
+        self.variants.iter().find(|(name, _)| *name == variant).map(|(_, kind)| *kind).ok_or_else(|| {
+            let names: Vec<_> = self.variants.iter().map(|(name, _)| *name).collect();
+            Error::Input(format!("{} has no variant `{variant}`; it has {}", self.name, names.join(", ")))
+        })
+    }
+}
+
+fn typed_cases<B: Benchmark>(matches: &ArgMatches) -> Result<Vec<B::Case>> {
+    B::cases(B::Args::from_arg_matches(matches).map_err(usage)?)
+}
+
+fn usage(error: clap::Error) -> Error {
+    Error::Input(error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned())
+}
+
+/// The object-safe part of [`Benchmark`].
+pub(crate) trait Problem {
+    fn work(&self) -> Work;
+    fn auto(&self, device: &DeviceInfo) -> Vec<&'static str>;
+    fn set_up(&self, variant: &str, setup: &mut Setup) -> Result<()>;
+    fn check(&self, outputs: &Outputs) -> Verdict;
+    fn inputs(&self) -> Vec<(&'static str, Array)>;
+    fn output(&self, outputs: &Outputs) -> Array;
+    fn export(&self, outputs: &Outputs) -> Result<()>;
+}
+
+impl<B: Benchmark> Problem for B {
+    fn work(&self) -> Work {
+        Benchmark::work(self)
+    }
+
+    fn auto(&self, device: &DeviceInfo) -> Vec<&'static str> {
+        Benchmark::auto(self, device)
+    }
+
+    fn set_up(&self, name: &str, setup: &mut Setup) -> Result<()> {
+        let variant = B::variants().into_iter().find(|variant| variant.name == name);
+        (variant.ok_or_else(|| Error::Input(format!("{} has no variant `{name}`", B::NAME)))?.setup)(setup, self)
+    }
+
+    fn check(&self, outputs: &Outputs) -> Verdict {
+        Benchmark::check(self, outputs)
+    }
+
+    fn inputs(&self) -> Vec<(&'static str, Array)> {
+        Benchmark::inputs(self)
+    }
+
+    fn output(&self, outputs: &Outputs) -> Array {
+        Benchmark::output(self, outputs)
+    }
+
+    fn export(&self, outputs: &Outputs) -> Result<()> {
+        Benchmark::export(self, outputs)
+    }
+}

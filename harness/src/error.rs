@@ -1,0 +1,55 @@
+//! Everything that can go wrong, sorted by what the harness does about it.
+
+use std::path::{Path, PathBuf};
+
+/// The result of anything that the harness or a benchmark does.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure, with a message fit to show to the user.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The arguments or an input file are at fault.
+    #[error("{0}")]
+    Input(String),
+    /// This variant cannot run this case on this device. Not a failure.
+    #[error("{0}")]
+    Unsupported(String),
+    /// A driver or a peer library failed.
+    #[error("{0}")]
+    Driver(String),
+    /// A kernel did not compile.
+    #[error("{file} did not build with options `{options}`:\n{log}")]
+    Build {
+        /// The kernel's path below the kernel folder.
+        file: String,
+        /// The build options.
+        options: String,
+        /// The compiler's log.
+        log: String,
+    },
+    /// A file could not be read or written.
+    #[error("{}: {source}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// The cause.
+        source: std::io::Error,
+    },
+}
+
+impl Error {
+    /// For `map_err`: attaches the path to an error of reading or writing.
+    pub fn at(path: impl AsRef<Path>) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| Self::File { path: path.as_ref().to_owned(), source }
+    }
+}
+
+/// Skips the current variant, with the given reason, unless the condition holds.
+#[macro_export]
+macro_rules! require {
+    ($condition:expr, $($reason:tt)+) => {
+        if !$condition {
+            return Err($crate::Error::Unsupported(format!($($reason)+)));
+        }
+    };
+}

@@ -1,0 +1,136 @@
+//! Running a benchmark inside the calling process, for tests and criterion. A kernel that crashes takes it along.
+
+use crate::cli::sets;
+use crate::device::{self, Device};
+use crate::entry::Problem;
+use crate::execute::{Execution, Job, Progress};
+use crate::measure::{Runner, Settings};
+use crate::record::{Record, Status};
+use crate::{Benchmark, DeviceInfo, Entry, Error, Result};
+use std::rc::Rc;
+use std::sync::Mutex;
+use std::time::Duration;
+
+/// One benchmark on the default device, or on the one that `KERNELMARK_DEVICE` names as `--device` would.
+pub struct InProcess {
+    entry: Entry,
+    device: Rc<Device>,
+    /// What applies to every case. By default there is one checked launch and no timing.
+    pub settings: Settings,
+}
+
+impl InProcess {
+    /// Opens the device for benchmark `B`.
+    pub fn new<B: Benchmark>() -> Result<Self> {
+        // PoCL finds no devices for a thread that asks while another is still initialising it.
+        static OPENING: Mutex<()> = Mutex::new(());
+        let _alone = OPENING.lock();
+        let wanted = std::env::var("KERNELMARK_DEVICE").ok();
+        let device = Device::open(device::select(&device::list()?, wanted.as_deref())?[0].index)?;
+        Ok(Self { entry: Entry::of::<B>(), device, settings: Settings { seed: 1, ..Settings::default() } })
+    }
+
+    /// The device.
+    pub fn device(&self) -> &DeviceInfo {
+        &self.device.info
+    }
+
+    /// The names of all variants.
+    pub fn variants(&self) -> Vec<&'static str> {
+        self.entry.variants.iter().map(|(name, _)| *name).collect()
+    }
+
+    /// The name and arguments of each case in the default set.
+    pub fn default_cases(&self) -> Result<Vec<(String, Vec<String>)>> {
+        let cases = sets::load(&self.entry, sets::default_name(self.device(), false), &[])?;
+        Ok(cases.into_iter().map(|case| (case.name, case.arguments)).collect())
+    }
+
+    /// Runs `variants` on the case that `line` names, as a line of a problem set would.
+    pub fn run(&self, line: &str, variants: &[&str]) -> Result<Vec<Record>> {
+        let problem = self.entry.generate(&sets::words(line)?, self.settings.seed)?;
+        let mut records = Vec::new();
+        let mut collect = |progress| {
+            if let Progress::Finished(record) = progress {
+                records.push(*record);
+            }
+        };
+        self.execution(&*problem, &self.job(line, variants), &mut collect).run()?;
+        Ok(records)
+    }
+
+    /// Runs `variants` on a case and returns the names of those that passed.
+    ///
+    /// # Panics
+    /// If any of them fails. Skipping is not failing.
+    pub fn passing(&self, line: &str, variants: &[&str]) -> Vec<String> {
+        let records = self.run(line, variants).unwrap_or_else(|error| panic!("{line}: {error}"));
+        for record in &records {
+            assert!(
+                !record.status.is_failure(),
+                "{} on {line}, {:?}: {}",
+                record.variant,
+                record.params,
+                record.reason
+            );
+        }
+        records.into_iter().filter(|record| record.status == Status::Ok).map(|record| record.variant).collect()
+    }
+
+    /// Checks each variant of a case, lends `measure` a function that times a number of its launches, and checks the
+    /// last of them. Returns a record for each variant.
+    pub fn lend(
+        &self,
+        arguments: &[String],
+        mut measure: impl FnMut(&Record, &mut dyn FnMut(u64) -> Result<Duration>),
+    ) -> Result<Vec<Record>> {
+        let problem = self.entry.generate(arguments, self.settings.seed)?;
+        let (job, mut ignore) = (self.job(&arguments.join(" "), &self.variants()), drop);
+        let mut execution = self.execution(&*problem, &job, &mut ignore);
+        let run_one = |variant: &String| {
+            let mut record = execution.blank(variant);
+            let outcome = execution.start(&mut record).and_then(|(mut runner, _)| {
+                measure(&record, &mut |launches| time(&mut *runner, launches));
+                execution.verify(&mut record, &mut *runner, false)
+            });
+            match outcome {
+                Ok(()) => Record { status: Status::Ok, ..record },
+                Err(failure) => failure.ends(record),
+            }
+        };
+        Ok(job.variants.iter().map(run_one).collect())
+    }
+
+    fn job(&self, case: &str, variants: &[&str]) -> Job {
+        Job {
+            template: Record { benchmark: self.entry.name.into(), case: case.into(), ..Record::default() },
+            variants: variants.iter().map(|name| name.to_string()).collect(),
+            settings: self.settings.clone(),
+            tuned: Default::default(),
+            give_up_ms: None,
+            export: true,
+        }
+    }
+
+    fn execution<'a>(
+        &'a self,
+        problem: &'a dyn Problem,
+        job: &'a Job,
+        report: &'a mut dyn FnMut(Progress),
+    ) -> Execution<'a> {
+        Execution { device: &self.device, entry: &self.entry, problem, job, report }
+    }
+}
+
+/// The device's time for that many launches, queued in batches that no driver's queue overflows on.
+fn time(runner: &mut dyn Runner, launches: u64) -> Result<Duration> {
+    const BATCH: u64 = 64;
+    let mut total_ms = 0.0;
+    runner.poison()?;
+    for done in (0..launches).step_by(BATCH as usize) {
+        let batch = BATCH.min(launches - done);
+        runner.restore()?;
+        total_ms += runner.run(batch as usize)? * batch as f64;
+    }
+    Duration::try_from_secs_f64(total_ms / 1e3).map_err(|error| Error::Driver(error.to_string()))
+}

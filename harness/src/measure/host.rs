@@ -1,0 +1,75 @@
+//! A peer that runs on the host, timed by the host's clock.
+
+use super::{Readback, Runner, Timer};
+use crate::check::Mismatch;
+use crate::device::{Element, GUARD_WORD, POISON};
+use crate::{Outputs, Result};
+use std::time::{Duration, Instant};
+
+/// The elements of the guard band on each side of the output.
+const GUARD: usize = 1024;
+
+pub(crate) struct HostRunner<T, F> {
+    memory: Vec<T>,
+    initial: Option<Vec<T>>,
+    launch: F,
+}
+
+impl<T: Element, F> HostRunner<T, F> {
+    pub fn new(len: usize, initial: Option<&[T]>, launch: F) -> Self {
+        let mut memory = bytemuck::zeroed_vec(len + 2 * GUARD);
+        bytemuck::cast_slice_mut::<T, u32>(&mut memory).fill(GUARD_WORD);
+        Self { memory, initial: initial.map(<[T]>::to_vec), launch }
+    }
+
+    fn output(&self) -> std::ops::Range<usize> {
+        GUARD..self.memory.len() - GUARD
+    }
+}
+
+impl<T: Element, F: FnMut(&mut [T])> Runner for HostRunner<T, F> {
+    fn timer(&self) -> Timer {
+        Timer::HostClock
+    }
+
+    fn bytes(&self) -> u64 {
+        size_of_val(&*self.memory) as u64
+    }
+
+    fn poison(&mut self) -> Result<()> {
+        let output = self.output();
+        bytemuck::cast_slice_mut::<T, u8>(&mut self.memory[output]).fill(POISON);
+        Ok(())
+    }
+
+    fn restore(&mut self) -> Result<()> {
+        let output = self.output();
+        if let Some(initial) = &self.initial {
+            self.memory[output].copy_from_slice(initial);
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, launches: usize) -> Result<f64> {
+        let mut total = Duration::ZERO;
+        for index in 0..launches {
+            if index > 0 {
+                self.restore()?;
+            }
+            let (output, start) = (self.output(), Instant::now());
+            (self.launch)(&mut self.memory[output]);
+            total += start.elapsed();
+        }
+        Ok(total.as_secs_f64() * 1e3 / launches as f64)
+    }
+
+    fn read_back(&mut self) -> Result<Readback> {
+        let bands = [&self.memory[..GUARD], &self.memory[self.output().end..]];
+        let intact = bands.iter().flat_map(|band| bytemuck::cast_slice::<T, u32>(band)).all(|word| *word == GUARD_WORD);
+        Ok(Readback {
+            outputs: Outputs::default().with(self.memory[self.output()].to_vec()),
+            overrun: (!intact).then(|| Mismatch("wrote outside the output".into())),
+            download_ms: 0.0,
+        })
+    }
+}

@@ -1,0 +1,119 @@
+//! What a time means: how launches are sampled, when sampling stops, and what is kept.
+
+mod doubts;
+mod host;
+mod sampler;
+mod stats;
+
+pub(crate) use doubts::doubts;
+pub(crate) use host::HostRunner;
+pub(crate) use sampler::Sampler;
+pub(crate) use stats::quantile;
+
+use crate::check::Mismatch;
+use crate::params::Values;
+use crate::{Outputs, Result};
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+/// Something that can be launched, timed and read back. The harness has one for OpenCL and one for the host; a peer
+/// on another runtime brings its own.
+pub trait Runner {
+    /// The clock behind [`Runner::run`].
+    fn timer(&self) -> Timer;
+    /// The memory that it holds.
+    fn bytes(&self) -> u64;
+    /// Fills outputs and workspaces with [`crate::device::POISON`].
+    fn poison(&mut self) -> Result<()>;
+    /// Puts back whatever a launch both reads and overwrites.
+    fn restore(&mut self) -> Result<()>;
+    /// Queues that many launches ahead, restoring between them untimed, and returns the mean milliseconds of one.
+    fn run(&mut self, launches: usize) -> Result<f64>;
+    /// Launches once more to time each command; empty, with no launch, if there is only one.
+    fn stages(&mut self) -> Result<Vec<Stage>> {
+        Ok(Vec::new())
+    }
+    /// What the last launch left behind.
+    fn read_back(&mut self) -> Result<Readback>;
+}
+
+/// What a launch left behind.
+#[derive(Default)]
+pub struct Readback {
+    /// The outputs.
+    pub outputs: Outputs,
+    /// A write outside a buffer.
+    pub overrun: Option<Mismatch>,
+    /// The time that copying the outputs took.
+    pub download_ms: f64,
+}
+
+/// The clock that a time was read from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Timer {
+    /// OpenCL profiling events.
+    OpenclEvents,
+    /// CUDA events.
+    CudaEvents,
+    /// The host's monotonic clock.
+    HostClock,
+}
+
+/// The time of the commands of one name within a launch.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stage {
+    /// The kernel's name.
+    pub name: String,
+    /// Its time.
+    pub ms: f64,
+}
+
+/// The time of one launch.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Timing {
+    /// The clock.
+    pub timer: Timer,
+    /// The median of the samples.
+    pub median_ms: f64,
+    /// The smallest sample.
+    pub min_ms: f64,
+    /// The interquartile range over the median; none for one sample.
+    pub spread: Option<f64>,
+    /// The launches in each sample.
+    pub batch: usize,
+    /// The mean time of a launch in each sample, in the order taken.
+    pub samples_ms: Vec<f64>,
+    /// The parts of one further launch.
+    pub stages: Vec<Stage>,
+}
+
+/// The state of the device's cache at the start of a sample.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cache {
+    /// As the launch before left it.
+    #[default]
+    Warm,
+    /// Evicted.
+    Cold,
+}
+
+/// What applies to every case of a run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Settings {
+    /// The seed of the inputs.
+    pub seed: u64,
+    /// The time for sampling one variant on one case; none to check without timing.
+    pub budget_ms: Option<f64>,
+    /// The longest that one launch may take.
+    pub launch_limit_ms: f64,
+    /// The state of the cache.
+    pub cache: Cache,
+    /// The values of `--param`.
+    pub params: Values,
+    /// The folder of `--kernel-dir`.
+    pub kernel_dir: Option<PathBuf>,
+    /// The folder of `--save-arrays`.
+    pub save_arrays: Option<PathBuf>,
+}

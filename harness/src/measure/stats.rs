@@ -1,0 +1,46 @@
+//! Order statistics of samples.
+
+fn sorted(samples: &[f64]) -> Vec<f64> {
+    let mut sorted = samples.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted
+}
+
+/// The value below which `share` of the samples lie, interpolated. There must be a sample.
+pub(crate) fn quantile(samples: &[f64], share: f64) -> f64 {
+    let sorted = sorted(samples);
+    let position = share * (sorted.len() - 1) as f64;
+    let (low, high) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
+    low + (high - low) * position.fract()
+}
+
+pub(super) fn median(samples: &[f64]) -> f64 {
+    quantile(samples, 0.5)
+}
+
+/// Half the width of the median's 95% confidence interval, over the median. The interval spans 0.98 sqrt(n) ranks on
+/// either side of the middle, whatever the distribution.
+pub(super) fn median_uncertainty(samples: &[f64]) -> f64 {
+    let reach = (0.98 / (samples.len() as f64).sqrt()).min(0.5);
+    (quantile(samples, 0.5 + reach) - quantile(samples, 0.5 - reach)) / 2.0 / median(samples)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quantiles_interpolate() {
+        assert_eq!(median(&[4.0, 1.0, 3.0, 2.0]), 2.5);
+        assert_eq!(quantile(&[5.0, 1.0, 3.0, 2.0, 4.0], 0.25), 2.0);
+        assert_eq!(median(&[7.0]), 7.0);
+    }
+
+    #[test]
+    fn an_outlier_does_not_unsettle_the_median() {
+        let mut samples = vec![1.0; 19];
+        samples.push(100.0);
+        assert_eq!(median_uncertainty(&samples), 0.0);
+        assert!(median_uncertainty(&[1.0, 2.0, 3.0]) > 0.4);
+    }
+}

@@ -1,0 +1,112 @@
+//! Kernel parameters: their choices and defaults from `parameters/*.toml`, and the overrides of users and the tuner.
+
+use crate::device::DeviceKind;
+use crate::{Assets, Defines, DeviceInfo, Error, Result, require};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+
+/// Parameter values by name. The name is `TABLE.NAME`, or `NAME` alone for that parameter in every table.
+pub type Values = BTreeMap<String, usize>;
+
+/// Whether `name`, with or without its table, means the parameter `key`, which has one.
+pub(crate) fn names(name: &str, key: &str) -> bool {
+    name == key || key.split_once('.').is_some_and(|(_, bare)| bare == name)
+}
+
+/// `NAME=VALUE` for each parameter, without its table.
+pub(crate) fn spell(values: &Values) -> String {
+    let bare = |(key, value): (&String, &usize)| format!("{}={value}", key.rsplit('.').next().unwrap_or(key));
+    values.iter().map(bare).collect::<Vec<_>>().join(" ")
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Definition {
+    choices: Vec<usize>,
+    /// Absent if the variant derives the default from the case.
+    default: Option<usize>,
+    cpu: Option<usize>,
+    /// For CPUs whose vectors hold 16 floats.
+    wide_cpu: Option<usize>,
+}
+
+impl Definition {
+    /// The largest choice up to `value`, or else the first.
+    fn at_most(&self, value: usize) -> usize {
+        self.choices.iter().copied().filter(|choice| *choice <= value).max().unwrap_or(self.choices[0])
+    }
+
+    fn default_for(&self, device: &DeviceInfo) -> Option<usize> {
+        match device.kind {
+            DeviceKind::Cpu if device.vector_width >= 16 => self.wide_cpu.or(self.cpu).or(self.default),
+            DeviceKind::Cpu => self.cpu.or(self.default),
+            _ => self.default,
+        }
+    }
+}
+
+/// Every parameter table, by `FOLDER/KERNEL`.
+pub(crate) struct Catalogue(BTreeMap<String, BTreeMap<String, Definition>>);
+
+impl Catalogue {
+    pub fn load(assets: &Assets) -> Result<Self> {
+        let mut all = BTreeMap::new();
+        for (folder, text) in assets.data_in("parameters") {
+            let tables: BTreeMap<String, _> =
+                toml::from_str(text).map_err(|error| Error::Input(format!("parameters/{folder}.toml: {error}")))?;
+            all.extend(tables.into_iter().map(|(kernel, table)| (format!("{folder}/{kernel}"), table)));
+        }
+        Ok(Self(all))
+    }
+
+    /// The values that a parameter may take in any table; empty if there is no such parameter.
+    pub fn choices(&self, key: &str) -> Vec<usize> {
+        let (table, name) = key.split_once('.').map_or((None, key), |(table, name)| (Some(table), name));
+        let tables = self.0.iter().filter(|(other, _)| table.is_none_or(|table| table == *other));
+        let mut choices: Vec<_> = tables.filter_map(|(_, t)| t.get(name)).flat_map(|d| d.choices.clone()).collect();
+        choices.sort_unstable();
+        choices.dedup();
+        choices
+    }
+
+    /// One table's values. The first to name a parameter wins: each of `overrides`, `derived`, the shipped default.
+    pub fn resolve(
+        &self,
+        table: &str,
+        device: &DeviceInfo,
+        overrides: &[&Values],
+        derived: &[(&str, usize)],
+    ) -> Result<Params> {
+        let missing = |what: &str| Error::Input(format!("the parameter table {table} {what}"));
+        let mut values = Values::new();
+        for (name, definition) in self.0.get(table).ok_or_else(|| missing("does not exist"))? {
+            let key = format!("{table}.{name}");
+            let value = (overrides.iter().find_map(|values| values.get(&key).or(values.get(name))).copied())
+                .or(derived.iter().find(|(other, _)| other == name).map(|(_, value)| definition.at_most(*value)))
+                .or(definition.default_for(device))
+                .ok_or_else(|| missing(&format!("has no default for {name}")))?;
+            require!(definition.choices.contains(&value), "{name} is {value}, not one of {:?}", definition.choices);
+            values.insert(name.clone(), value);
+        }
+        Ok(Params(values))
+    }
+}
+
+/// The values of one parameter table for one launch. Index it by name.
+#[derive(Clone, Debug)]
+pub struct Params(pub(crate) Values);
+
+impl Params {
+    /// Each parameter as a macro of the same name in capitals.
+    pub fn defines(&self) -> Defines {
+        self.0.iter().fold(Defines::new(), |defines, (name, value)| defines.with(&name.to_uppercase(), *value))
+    }
+}
+
+impl std::ops::Index<&str> for Params {
+    type Output = usize;
+
+    fn index(&self, name: &str) -> &usize {
+        &self.0[name]
+    }
+}

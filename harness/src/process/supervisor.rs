@@ -1,0 +1,156 @@
+//! The parent's side: keep a worker alive, and turn its crashes and hangs into records.
+
+use super::{MARK, Reply, Request, WORKER_FLAG};
+use crate::execute::{Job, Progress};
+use crate::record::{Record, Status};
+use crate::{DeviceInfo, Entry, Error, Result};
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+/// The longest that a variant may build or copy, and that a driver may take to list its devices.
+const WORK_LIMIT: Duration = Duration::from_secs(600);
+
+/// Runs jobs in workers.
+#[derive(Default)]
+pub(crate) struct Supervisor {
+    worker: Option<Worker>,
+}
+
+/// How a job went.
+pub(crate) struct Outcome {
+    /// One for each variant, in the job's order. A launch past the limit is a `timeout`.
+    pub records: Vec<Record>,
+    /// Whether the case as a whole could not run.
+    pub refused: bool,
+}
+
+impl Supervisor {
+    pub fn devices(&mut self) -> Result<Vec<DeviceInfo>> {
+        let mut worker = self.ask(&Request::Devices)?;
+        match worker.replies.recv_timeout(WORK_LIMIT) {
+            Ok(Reply::Devices(devices)) => {
+                self.worker = Some(worker);
+                Ok(devices)
+            }
+            Ok(Reply::Refused(reason)) => Err(Error::Driver(reason)),
+            _ => Err(Error::Driver(format!("an OpenCL driver failed while listing its devices ({})", worker.end()))),
+        }
+    }
+
+    /// Runs every variant of `job`, with as many workers as that takes. `active` is told which variant has the device.
+    pub fn run(&mut self, entry: &Entry, job: &Job, active: &mut dyn FnMut(&str)) -> Result<Outcome> {
+        let (mut rest, mut records, mut refused) = (job.clone(), Vec::new(), false);
+        while !rest.variants.is_empty() {
+            if let Some(reason) = self.attempt(entry, &rest, &mut records, active)? {
+                records.extend(
+                    rest.variants.iter().map(|variant| job.blank(entry, variant).ended(Status::Error, &reason)),
+                );
+                refused = true;
+            }
+            rest.variants.retain(|variant| records.iter().all(|record| record.variant != *variant));
+        }
+        let in_order = job.variants.iter().filter_map(|name| records.iter().find(|record| record.variant == *name));
+        Ok(Outcome { records: in_order.cloned().collect(), refused })
+    }
+
+    /// Follows one worker through a job. It adds at least one record or returns why the whole case cannot run.
+    fn attempt(
+        &mut self,
+        entry: &Entry,
+        job: &Job,
+        records: &mut Vec<Record>,
+        active: &mut dyn FnMut(&str),
+    ) -> Result<Option<String>> {
+        let mut worker = self.ask(&Request::Run(Box::new(job.clone())))?;
+        let launch_limit = Duration::from_secs_f64(job.settings.launch_limit_ms / 1e3);
+        let (mut current, mut limit, mut sound) = (None::<Record>, Duration::MAX, true);
+        loop {
+            match worker.replies.recv_timeout(limit) {
+                Ok(Reply::Progress(Progress::Working(variant))) => {
+                    active(&variant);
+                    current =
+                        current.filter(|record| record.variant == variant).or_else(|| Some(job.blank(entry, &variant)));
+                    limit = WORK_LIMIT;
+                }
+                Ok(Reply::Progress(Progress::Launching(record))) => (current, limit) = (Some(*record), launch_limit),
+                Ok(Reply::Progress(Progress::Finished(record))) => {
+                    // A kernel that failed may have written anywhere, so its worker gets no further job.
+                    sound &= !record.status.is_failure();
+                    records.push(*record);
+                    (current, limit) = (None, WORK_LIMIT);
+                }
+                Ok(Reply::Refused(reason)) => return Ok(Some(reason)),
+                Ok(Reply::Done | Reply::Devices(_)) => {
+                    self.worker = sound.then_some(worker);
+                    return Ok(None);
+                }
+                Err(silence) => {
+                    let ending = worker.end();
+                    let (status, reason) = match silence {
+                        RecvTimeoutError::Timeout if limit == launch_limit => {
+                            (Status::Timeout, format!("a launch did not end within {limit:?}"))
+                        }
+                        RecvTimeoutError::Timeout => (Status::Error, format!("the driver was silent for {limit:?}")),
+                        RecvTimeoutError::Disconnected => (Status::Error, format!("the worker crashed ({ending})")),
+                    };
+                    match current {
+                        Some(record) => records.push(record.ended(status, reason)),
+                        None if !sound => {}
+                        None => return Ok(Some(reason)),
+                    }
+                    return Ok(None);
+                }
+            }
+        }
+    }
+
+    fn ask(&mut self, request: &Request) -> Result<Worker> {
+        let mut worker = self.worker.take().map_or_else(Worker::start, Ok)?;
+        let line = serde_json::to_string(request).map_err(|error| Error::Input(error.to_string()))? + "\n";
+        // If the worker is dead, reading its replies says so.
+        let _ = worker.child.stdin.as_mut().map(|stdin| stdin.write_all(line.as_bytes()));
+        Ok(worker)
+    }
+}
+
+struct Worker {
+    child: Child,
+    replies: Receiver<Reply>,
+}
+
+impl Worker {
+    fn start() -> Result<Self> {
+        let program = std::env::current_exe().map_err(Error::at("this program"))?;
+        let child = Command::new(&program).arg(WORKER_FLAG).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut child = child.map_err(Error::at(&program))?;
+        let (sender, replies) = mpsc::channel();
+        let lines = child.stdout.take().into_iter().flat_map(|out| BufReader::new(out).split(b'\n'));
+        std::thread::spawn(move || {
+            for line in lines.map_while(Result::ok) {
+                let line = String::from_utf8_lossy(&line);
+                let (chatter, reply) = line.split_once(MARK).unwrap_or((&line, ""));
+                if !chatter.is_empty() {
+                    eprintln!("{chatter}");
+                }
+                if let Ok(reply) = serde_json::from_str(reply) {
+                    let _ = sender.send(reply);
+                }
+            }
+        });
+        Ok(Self { child, replies })
+    }
+
+    /// Stops the worker if it still runs, and says how it ended.
+    fn end(&mut self) -> String {
+        let _ = self.child.kill();
+        self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string())
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.end();
+    }
+}

@@ -1,0 +1,178 @@
+//! The one record type that feeds the table, CSV, JSON and plots. [`Run`] is the format of `results.json`.
+
+use crate::check::Accuracy;
+use crate::measure::{Settings, Timing};
+use crate::params::Values;
+use crate::{DeviceInfo, Error, Result, Work};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::Path;
+
+/// The version of the stored format.
+pub const FORMAT: u32 = 1;
+
+/// Everything about one run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    /// The version of this format.
+    pub format: u32,
+    /// The version of kernelmark.
+    pub version: String,
+    /// When it began, in RFC 3339.
+    pub started: String,
+    /// The command line.
+    pub command: Vec<String>,
+    /// The host's operating system and architecture.
+    pub system: String,
+    /// What applied to every case.
+    pub settings: Settings,
+    /// The devices that were used.
+    pub devices: Vec<DeviceInfo>,
+    /// One for each device, case and variant.
+    pub records: Vec<Record>,
+}
+
+impl Run {
+    /// Reads a `results.json`.
+    pub fn read(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        let bytes = std::fs::read(path).map_err(Error::at(path))?;
+        let damaged = |error| Error::Input(format!("{} is not a whole results file: {error}", path.display()));
+        match serde_json::from_slice::<Version>(&bytes).map_err(damaged)?.format {
+            FORMAT => serde_json::from_slice(&bytes).map_err(damaged),
+            other => Err(Error::Input(format!("{} has format {other}; this version reads {FORMAT}", path.display()))),
+        }
+    }
+}
+
+/// What a variant is written in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    /// Portable OpenCL C.
+    #[default]
+    Opencl,
+    /// OpenCL C with NVIDIA's assembly language.
+    OpenclPtx,
+    /// Someone else's library.
+    Peer,
+}
+
+/// How a variant fared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    /// It passed every check.
+    Ok,
+    /// It gave a wrong answer or wrote out of bounds.
+    Wrong,
+    /// It does not apply here, or is too slow.
+    Skipped,
+    /// It did not build, crashed, or had no input.
+    #[default]
+    Error,
+    /// It never ended.
+    Timeout,
+}
+
+impl Status {
+    /// Whether this makes the run fail.
+    pub fn is_failure(self) -> bool {
+        !matches!(self, Self::Ok | Self::Skipped)
+    }
+}
+
+/// A unit variant of an enum as it is spelled in results.
+pub(crate) fn spelling(value: impl Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
+}
+
+/// The result of one variant on one case and device.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Record {
+    /// The benchmark's name.
+    pub benchmark: String,
+    /// The device's name.
+    pub device: String,
+    /// The device's index, which tells two of the same name apart.
+    pub device_index: usize,
+    /// The case's name, unique within a benchmark and run.
+    pub case: String,
+    /// The benchmark's arguments that name this case.
+    pub arguments: Vec<String>,
+    /// The variant's name.
+    pub variant: String,
+    /// The variant that `auto` chose.
+    pub chosen: Option<String>,
+    /// What it is written in.
+    pub kind: Kind,
+    /// How it fared.
+    pub status: Status,
+    /// Why it is not `ok`.
+    pub reason: String,
+    /// What the variant says about itself, such as a peer's version.
+    pub detail: String,
+    /// Every parameter that it read.
+    pub params: Values,
+    /// Whether parameters came from the tuner.
+    pub tuned: bool,
+    /// The fingerprint of each kernel source that it built.
+    pub sources: BTreeMap<String, String>,
+    /// Whether any of those differs from the embedded one.
+    pub modified: bool,
+    /// The work of one launch.
+    pub work: Work,
+    /// The error of the last checked launch. Only an `ok` record has one.
+    pub accuracy: Option<Accuracy>,
+    /// The time of one launch. Only an `ok` record has one.
+    pub timing: Option<Timing>,
+    /// What that time leaves out.
+    pub costs: Costs,
+    /// Reasons to doubt the time.
+    pub warnings: Vec<String>,
+}
+
+/// The costs of a variant other than its launch.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Costs {
+    /// Building its programs, by the host clock.
+    pub build_ms: f64,
+    /// Rearranging weights or sparse matrices beforehand, by the host clock.
+    pub prepare_ms: f64,
+    /// Copying inputs to the device.
+    pub upload_ms: f64,
+    /// Copying outputs back.
+    pub download_ms: f64,
+    /// Device memory beyond inputs and outputs.
+    pub workspace_bytes: u64,
+}
+
+impl Record {
+    /// This record ended without a result.
+    pub(crate) fn ended(self, status: Status, reason: impl ToString) -> Self {
+        Self { status, reason: reason.to_string(), accuracy: None, timing: None, ..self }
+    }
+
+    /// The median time of one launch.
+    pub fn median_ms(&self) -> Option<f64> {
+        self.timing.as_ref().map(|timing| timing.median_ms)
+    }
+
+    /// GFLOP/s at the median time.
+    pub fn gflops(&self) -> Option<f64> {
+        self.median_ms().map(|ms| self.work.flops / ms / 1e6)
+    }
+
+    /// GB/s at the median time.
+    pub fn gbps(&self) -> Option<f64> {
+        self.median_ms().map(|ms| self.work.bytes / ms / 1e6)
+    }
+
+    /// The variant that really ran: for `auto`, its choice.
+    pub fn concrete_variant(&self) -> &str {
+        self.chosen.as_deref().unwrap_or(&self.variant)
+    }
+}

@@ -1,0 +1,70 @@
+//! `results.csv`: a row for each device, case and variant.
+
+use crate::params;
+use crate::record::{Record, Run, Status, spelling};
+use std::io::Write;
+
+type Column = (&'static str, fn(&Record) -> String);
+
+const COLUMNS: &[Column] = &[
+    ("benchmark", |r| text(&r.benchmark)),
+    ("device", |r| text(&r.device)),
+    ("case", |r| text(&r.case)),
+    ("variant", |r| text(&r.variant)),
+    ("kind", |r| spelling(r.kind)),
+    ("status", |r| spelling(r.status)),
+    ("reason", |r| text(&r.reason)),
+    ("median_ms", |r| number(r.median_ms())),
+    ("gflops", |r| number(r.gflops())),
+    ("gbps", |r| number(r.gbps())),
+    ("max_error", |r| number(r.accuracy.map(|accuracy| accuracy.max_error))),
+    ("norm_error", |r| number(r.accuracy.map(|accuracy| accuracy.norm_error))),
+    ("min_ms", |r| number(r.timing.as_ref().map(|timing| timing.min_ms))),
+    ("spread", |r| number(r.timing.as_ref().and_then(|timing| timing.spread))),
+    ("samples", |r| number(r.timing.as_ref().map(|timing| timing.samples_ms.len()))),
+    ("batch", |r| number(r.timing.as_ref().map(|timing| timing.batch))),
+    ("timer", |r| r.timing.as_ref().map(|timing| spelling(timing.timer)).unwrap_or_default()),
+    ("build_ms", |r| cost(r, r.costs.build_ms)),
+    ("prepare_ms", |r| cost(r, r.costs.prepare_ms)),
+    ("upload_ms", |r| cost(r, r.costs.upload_ms)),
+    ("download_ms", |r| cost(r, r.costs.download_ms)),
+    ("workspace_bytes", |r| cost(r, r.costs.workspace_bytes)),
+    ("device_index", |r| r.device_index.to_string()),
+    ("chosen", |r| r.chosen.clone().unwrap_or_default()),
+    ("params", |r| params::spell(&r.params)),
+    ("tuned", |r| r.tuned.to_string()),
+    ("modified", |r| r.modified.to_string()),
+    ("detail", |r| text(&r.detail)),
+    ("warnings", |r| text(&r.warnings.join("; "))),
+];
+
+pub(super) fn write(run: &Run, out: &mut dyn Write) -> std::io::Result<()> {
+    let mut writer = csv::Writer::from_writer(out);
+    writer.write_record(COLUMNS.iter().map(|(name, _)| name))?;
+    for record in &run.records {
+        writer.write_record(COLUMNS.iter().map(|(_, value)| value(record)))?;
+    }
+    writer.flush()
+}
+
+/// Text that a spreadsheet would run as a formula gets an apostrophe in front.
+fn text(text: &str) -> String {
+    let formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    format!("{}{text}", if formula { "'" } else { "" })
+}
+
+fn number(value: Option<impl std::fmt::Debug>) -> String {
+    value.map(|value| format!("{value:?}")).unwrap_or_default()
+}
+
+fn cost(record: &Record, value: impl std::fmt::Debug) -> String {
+    number((record.status == Status::Ok).then_some(value))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn formulas_stay_text() {
+        assert_eq!(["=1+1", " @cmd", "n=1"].map(super::text), ["'=1+1", "' @cmd", "n=1"]);
+    }
+}

@@ -1,0 +1,144 @@
+//! What the table, the page and the plots all say about records: groups, ratios and numbers as text.
+
+use crate::entry::AUTO;
+use crate::record::{Kind, Record, Status, spelling};
+
+pub(super) const BASELINE: &str = "baseline";
+
+/// The records of each benchmark on each device.
+pub(super) fn tasks(records: &[Record]) -> impl Iterator<Item = &[Record]> {
+    records.chunk_by(|a, b| (&a.benchmark, a.device_index) == (&b.benchmark, b.device_index))
+}
+
+/// The records of each case within one of [`tasks`].
+pub(super) fn cases(records: &[Record]) -> impl Iterator<Item = &[Record]> {
+    records.chunk_by(|a, b| a.case == b.case)
+}
+
+pub(super) fn named<'a>(case: &'a [Record], variant: &str) -> Option<&'a Record> {
+    case.iter().find(|record| record.variant == variant)
+}
+
+/// The fastest variant of one kind.
+pub(super) fn fastest(case: &[Record], kind: Kind) -> Option<&Record> {
+    let timed =
+        case.iter().filter(|record| record.kind == kind).filter_map(|record| Some((record, record.median_ms()?)));
+    timed.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(record, _)| record)
+}
+
+/// How many times faster `record` is than `other`.
+pub(super) fn speedup(record: Option<&Record>, other: Option<&Record>) -> Option<f64> {
+    Some(other?.median_ms()? / record?.median_ms()?)
+}
+
+/// The names of the peers that have a time, in order.
+pub(super) fn peers(task: &[Record]) -> Vec<&str> {
+    let timed = task.iter().filter(|record| record.kind == Kind::Peer && record.timing.is_some());
+    let mut names: Vec<_> = timed.map(|record| record.variant.as_str()).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+/// `auto` against the baseline and each peer over all cases, a sentence each.
+pub(super) fn summary(task: &[Record]) -> Vec<String> {
+    let against = |other: &str| {
+        let ratios: Vec<_> = cases(task).filter_map(|case| speedup(named(case, AUTO), named(case, other))).collect();
+        let worst = figure(ratios.iter().copied().reduce(f64::min)?);
+        let mean = figure((ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp());
+        Some(match ratios.len() {
+            1 => format!("auto is {mean}x {other} on one case"),
+            count => format!("auto is {mean}x {other} (geometric mean of {count} cases; worst {worst}x)"),
+        })
+    };
+    [BASELINE].into_iter().chain(peers(task)).filter_map(against).collect()
+}
+
+/// A number with three significant digits, or all those before the point.
+pub(super) fn figure(value: f64) -> String {
+    let decimals = if value > 0.0 { (2.0 - value.log10().floor()).clamp(0.0, 9.0) } else { 0.0 };
+    format!("{value:.*}", decimals as usize)
+}
+
+/// Text from outside with its control characters, which terminals obey and XML forbids, made visible.
+pub(super) fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
+}
+
+/// The variant's name, with the choice of `auto`.
+pub(super) fn label(record: &Record) -> String {
+    record.chosen.as_ref().map_or(record.variant.clone(), |chosen| format!("{} ({chosen})", record.variant))
+}
+
+/// The headings of [`cells`]. The first three and the last are text, the rest numbers.
+pub(super) const COLUMNS: [&str; 11] = [
+    "variant",
+    "kind",
+    "status",
+    "median ms",
+    "spread",
+    "GFLOP/s",
+    "GB/s",
+    "x baseline",
+    "x peer",
+    "max error",
+    "note",
+];
+
+/// One row of a case's table. `x peer` is against the fastest peer.
+pub(super) fn cells(record: &Record, case: &[Record]) -> [String; 11] {
+    let number = |value: Option<f64>| value.map(figure).unwrap_or_default();
+    let spread = record.timing.as_ref().and_then(|timing| timing.spread);
+    let note = match record.status {
+        Status::Ok => {
+            let marks = [(record.tuned, "tuned"), (record.modified, "modified kernel"), (true, record.detail.as_str())];
+            let marks = marks.into_iter().filter(|(applies, text)| *applies && !text.is_empty());
+            marks.map(|(_, text)| text).collect::<Vec<_>>().join(", ")
+        }
+        _ => record.reason.lines().next().unwrap_or_default().to_owned(),
+    };
+    [
+        label(record),
+        spelling(record.kind),
+        spelling(record.status),
+        number(record.median_ms()),
+        spread.map(|spread| format!("{:.1}%", 100.0 * spread)).unwrap_or_default(),
+        number(record.gflops()),
+        number(record.gbps()),
+        number(speedup(Some(record), named(case, BASELINE))),
+        number(speedup(Some(record), fastest(case, Kind::Peer))),
+        record.accuracy.map(|accuracy| format!("{:.1e}", accuracy.max_error)).unwrap_or_default(),
+        printable(&note),
+    ]
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use super::*;
+    use crate::Work;
+    use crate::measure::{Timer, Timing};
+
+    pub fn timed(case: &str, variant: &str, kind: Kind, median_ms: f64) -> Record {
+        let (timer, samples_ms) = (Timer::OpenclEvents, vec![median_ms]);
+        let timing = Timing { timer, median_ms, min_ms: median_ms, spread: None, batch: 1, samples_ms, stages: vec![] };
+        let (case, variant, work) = (case.into(), variant.into(), Work { flops: 1e9, bytes: 1e6 });
+        Record { case, variant, kind, work, status: Status::Ok, timing: Some(timing), ..Record::default() }
+    }
+
+    #[test]
+    fn the_summary_is_a_geometric_mean_over_cases_where_both_ran() {
+        let task = [
+            timed("a", "auto", Kind::Opencl, 1.0),
+            timed("a", "cublas", Kind::Peer, 8.0),
+            timed("b", "auto", Kind::Opencl, 2.0),
+            timed("b", "cublas", Kind::Peer, 1.0),
+            timed("c", "auto", Kind::Opencl, 2.0),
+        ];
+        assert_eq!(summary(&task), ["auto is 2.00x cublas (geometric mean of 2 cases; worst 0.500x)"]);
+    }
+
+    #[test]
+    fn figures_keep_three_digits() {
+        assert_eq!([0.012_345, 1.0, 51_234.5, 0.0].map(figure), ["0.0123", "1.00", "51234", "0"]);
+    }
+}

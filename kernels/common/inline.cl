@@ -1,0 +1,3 @@
+// Marks a helper that must vanish into its caller, so that its arrays stay in registers and its flags fold away.
+
+#define INLINE static inline __attribute__((always_inline))

@@ -1,0 +1,127 @@
+// For GPUs: a work-item keeps a strip of one output row, for several filters, in registers.
+//
+// One row of the strip's input window, read once, serves all the taps of that row and all the filters. Strips are
+// numbered through rows and images alike, so small images fill a work-group as well as large ones do. A few channels of
+// the strips' windows and of the weights are in local memory, while the next ones are on their way to registers.
+// The host packs the weights as [group][block of filters][channel][y][x][filter], padded with zeros.
+//
+// The grid is (block of strips, block of filters, group).
+//
+// STRIP, ITEM_FILTERS   the pixels and filters of a work-item
+// STRIPS, TEAMS         a work-group has TEAMS work-items, with different filters, on each of its STRIPS strips
+// STEP                  the channels in local memory
+
+#include "conv/layer.cl"
+
+#define GROUP (STRIPS * TEAMS)
+#define BLOCK (TEAMS * ITEM_FILTERS)
+#define ROW_STRIPS ((OUT_WIDTH + STRIP - 1) / STRIP)
+#define STEPS ((GROUP_CHANNELS + STEP - 1) / STEP)
+// The inputs in a row of a window. Rows are an odd number of float4 apart, which spreads them over the banks.
+#define SPAN ((STRIP - 1) * STRIDE_X + (TAPS_X - 1) * DILATION_X + 1)
+#define PITCH ((SPAN + 3) / 4 | 1)
+// A work-item's share of one channel's windows, and of one step's weights in float4.
+#define WINDOW_SHARE ((TAPS_Y * STRIPS * SPAN + GROUP - 1) / GROUP)
+#define WEIGHT_QUADS (STEP * TAPS * BLOCK / 4)
+#define WEIGHT_SHARE ((WEIGHT_QUADS + GROUP - 1) / GROUP)
+
+typedef struct {
+    uint image;
+    int y, x;
+} Strip;
+
+INLINE Strip strip_in_block(uint index) {
+    const uint strip = get_group_id(0) * STRIPS + index;
+    return (Strip){strip / ROW_STRIPS / OUT_HEIGHT, strip / ROW_STRIPS % OUT_HEIGHT, strip % ROW_STRIPS * STRIP};
+}
+
+// Where value `index` of the windows lies in a channel, counted from the block's first image; -1 for padding.
+INLINE int window_source(uint index) {
+    const Strip strip = strip_in_block(index / SPAN % STRIPS);
+    const int r = index / SPAN / STRIPS;
+    const int y = strip.y * STRIDE_Y - PAD_Y + r * DILATION_Y, x = strip.x * STRIDE_X - PAD_X + index % SPAN;
+    const bool present = r < TAPS_Y && strip.image < BATCH && in_image(y, x);
+    return present ? (int)((strip.image - strip_in_block(0).image) * CHANNELS * PLANE) + y * WIDTH + x : -1;
+}
+
+typedef struct {
+    float windows[STEP][WINDOW_SHARE];
+    float4 weights[WEIGHT_SHARE];
+} Share;
+
+INLINE void fetch(Share *share, global const float *input, const int *sources, global const float4 *weights, int step) {
+#pragma unroll
+    for (int c = 0; c < STEP; c++) {
+        const bool present = GROUP_CHANNELS % STEP == 0 || step * STEP + c < GROUP_CHANNELS;
+#pragma unroll
+        for (int i = 0; i < WINDOW_SHARE; i++)
+            share->windows[c][i] = present && sources[i] >= 0 ? (input + (step * STEP + c) * PLANE)[sources[i]] : 0.0f;
+    }
+#pragma unroll
+    for (int i = 0; i < WEIGHT_SHARE; i++)
+        share->weights[i] = weights[(ulong)step * WEIGHT_QUADS + min(i * GROUP + (uint)get_local_id(0), WEIGHT_QUADS - 1u)];
+}
+
+INLINE void stash(const Share *share, local float *windows, local float4 *taps) {
+#pragma unroll
+    for (int i = 0; i < WINDOW_SHARE; i++) {
+        const uint index = i * GROUP + get_local_id(0);
+#pragma unroll
+        for (int c = 0; c < STEP; c++)
+            if (index < TAPS_Y * STRIPS * SPAN)
+                windows[(c * TAPS_Y * STRIPS + index / SPAN) * PITCH * 4 + index % SPAN] = share->windows[c][i];
+    }
+#pragma unroll
+    for (int i = 0; i < WEIGHT_SHARE; i++)
+        if (i * GROUP + get_local_id(0) < WEIGHT_QUADS)
+            taps[i * GROUP + get_local_id(0)] = share->weights[i];
+}
+
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+register_tile(global const float *restrict input, global const float4 *restrict weights, global const float *restrict bias,
+              global float *restrict output) {
+    local float4 windows[STEP * TAPS_Y * STRIPS * PITCH], taps[WEIGHT_QUADS];
+    // Neighbours in pairs share a strip, and alternate ones a team, which NVIDIA's local memory serves fastest.
+    const uint id = get_local_id(0), pair = TEAMS > 1 ? 2 : 1;
+    const uint own = id / pair % STRIPS, team = id / pair / STRIPS * pair + id % pair;
+    const uint block = get_group_id(1), group = get_group_id(2);
+    input += ((ulong)strip_in_block(0).image * CHANNELS + group * GROUP_CHANNELS) * PLANE;
+    weights += (ulong)(group * get_num_groups(1) + block) * STEPS * WEIGHT_QUADS;
+
+    int sources[WINDOW_SHARE];
+#pragma unroll
+    for (int i = 0; i < WINDOW_SHARE; i++)
+        sources[i] = window_source(i * GROUP + id);
+
+    float sums[ITEM_FILTERS][STRIP] = {{0.0f}};
+    Share share;
+    fetch(&share, input, sources, weights, 0);
+    for (int step = 0; step < STEPS; step++) {
+        stash(&share, (local float *)windows, taps);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        fetch(&share, input, sources, weights, min(step + 1, STEPS - 1));
+#pragma unroll UNROLL
+        for (int row = 0; row < STEP * TAPS_Y; row++) {
+            local const float *window = (local const float *)&windows[(row * STRIPS + own) * PITCH];
+            local const float *own_taps = (local const float *)taps + row * TAPS_X * BLOCK + team * ITEM_FILTERS;
+#pragma unroll
+            for (int s = 0; s < TAPS_X; s++)
+#pragma unroll
+                for (int f = 0; f < ITEM_FILTERS; f++)
+#pragma unroll
+                    for (int x = 0; x < STRIP; x++)
+                        sums[f][x] += own_taps[s * BLOCK + f] * window[x * STRIDE_X + s * DILATION_X];
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+
+    const Strip strip = strip_in_block(own);
+#pragma unroll
+    for (int f = 0; f < ITEM_FILTERS; f++) {
+        const uint filter = block * BLOCK + team * ITEM_FILTERS + f;
+#pragma unroll
+        for (int x = 0; x < STRIP; x++)
+            if (strip.image < BATCH && filter < GROUP_FILTERS && strip.x + x < OUT_WIDTH)
+                finish(output, bias, strip.image, group * GROUP_FILTERS + filter, strip.y * OUT_WIDTH + strip.x + x, sums[f][x]);
+    }
+}

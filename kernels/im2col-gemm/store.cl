@@ -1,0 +1,16 @@
+// Makes a GEMM kernel write a convolution's output.
+//
+// There is one GEMM for each group. A row of its C is a filter, and a column an image and output pixel. The bias lies
+// behind the last group's weights.
+
+#include "conv/layer.cl"
+#include "sgemm/operands.cl"
+
+#define OWN_STORE
+
+INLINE void store(Gemm g, uint row, uint col, float sum) {
+    const uint group = get_group_id(2);
+    global const float *bias = g.a.data + (ulong)(GROUPS - group) * g.m * g.k;
+    if (row < g.m && col < g.n)
+        finish(g.c, bias, col / (uint)OUT_PLANE, group * GROUP_FILTERS + row, col % (uint)OUT_PLANE, sum);
+}

@@ -1,0 +1,77 @@
+// For a C with few columns, where reading A once is nearly all the work. The host swaps the operands if it is the rows
+// that are few.
+//
+// A work-item multiplies 4 x 4 blocks of A, straight from global memory, by COLUMNS columns of B. The work-items of
+// a group share out k as well as the rows, and add up their sums in local memory at the end.
+//
+// COLUMNS   the columns of C for a work-group
+// QUADS     its rows, in fours
+// GROUP     its work-items; GROUP / QUADS of them share the same rows
+
+#include "sgemm/gemm.cl"
+
+#define SHARERS (GROUP / QUADS)
+// The columns that pass through local memory together.
+#define PASS (COLUMNS < 4 ? COLUMNS : 4)
+
+// Four outer indices by four k. values[i] holds the four k of outer index i.
+INLINE void read_block(float4 *values, int count, Operand x, uint outer, uint k) {
+    if (x.along_k) {
+#pragma unroll
+        for (int i = 0; i < count; i++)
+            values[i] = quad_or_zero(x, outer + i, k);
+    } else if (count < 4) {
+#pragma unroll
+        for (int i = 0; i < count; i++)
+            values[i] = (float4)(element_or_zero(x, outer + i, k), element_or_zero(x, outer + i, k + 1),
+                                 element_or_zero(x, outer + i, k + 2), element_or_zero(x, outer + i, k + 3));
+    } else {
+        const float4 k0 = quad_or_zero(x, outer, k), k1 = quad_or_zero(x, outer, k + 1);
+        const float4 k2 = quad_or_zero(x, outer, k + 2), k3 = quad_or_zero(x, outer, k + 3);
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            values[i] = (float4)(component(k0, i), component(k1, i), component(k2, i), component(k3, i));
+    }
+}
+
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void skinny(GEMM_PARAMETERS) {
+    const Gemm g = GEMM_OPERANDS;
+    local float shares[SHARERS][PASS * QUADS * 4 + 1];
+    const uint row0 = get_group_id(0) * QUADS * 4, col0 = get_group_id(1) * COLUMNS;
+    // Neighbouring work-items read neighbouring parts of A.
+    const uint id = get_local_id(0);
+    const uint y = 4 * (g.a.along_k ? id / SHARERS : id % QUADS), sharer = g.a.along_k ? id % SHARERS : id / QUADS;
+
+    float sums[COLUMNS][4] = {{0.0f}};
+#pragma unroll UNROLL
+    for (uint k0 = 4 * sharer; k0 < g.k; k0 += 4 * SHARERS) {
+        float4 rows[4], columns[COLUMNS];
+        read_block(rows, 4, g.a, row0 + y, k0);
+#pragma unroll
+        for (int s = 0; s < COLUMNS; s += PASS)
+            read_block(columns + s, PASS, g.b, col0 + s, k0);
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+#pragma unroll
+            for (int s = 0; s < COLUMNS; s++)
+#pragma unroll
+                for (int r = 0; r < 4; r++)
+                    sums[s][r] += component(rows[r], i) * component(columns[s], i);
+    }
+
+#pragma unroll
+    for (int first = 0; first < COLUMNS; first += PASS) {
+#pragma unroll
+        for (int i = 0; i < PASS * 4; i++)
+            shares[sharer][i / 4 * QUADS * 4 + y + i % 4] = sums[first + i / 4][i % 4];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint output = id; output < PASS * QUADS * 4; output += GROUP) {
+            float sum = 0.0f;
+#pragma unroll 16
+            for (int other = 0; other < SHARERS; other++)
+                sum += shares[other][output];
+            store(g, row0 + output % (QUADS * 4), col0 + first + output / (QUADS * 4), sum);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+}
