@@ -28,6 +28,7 @@ struct Definition {
     cpu: Option<usize>,
     /// For CPUs whose vectors hold 16 floats.
     wide_cpu: Option<usize>,
+    nvidia: Option<usize>,
 }
 
 impl Definition {
@@ -40,6 +41,7 @@ impl Definition {
         match device.kind {
             DeviceKind::Cpu if device.vector_width >= 16 => self.wide_cpu.or(self.cpu).or(self.default),
             DeviceKind::Cpu => self.cpu.or(self.default),
+            _ if device.nvidia_capability.is_some() => self.nvidia.or(self.default),
             _ => self.default,
         }
     }

@@ -2,6 +2,8 @@
 //
 // C_TRANSPOSED   1 if neighbours in memory differ in the row
 // C_ALIGNED      1 if C consists of whole, aligned groups of four
+// ALPHA_ZERO     1 if alpha is zero
+// BETA_ZERO      1 if beta is zero
 // OWN_STORE      defined by a file that brings its own `store`, as convolution does; C_ALIGNED must then be 0
 
 #include "sgemm/operands.cl"
@@ -11,7 +13,7 @@ INLINE global float *c_address(Gemm g, uint row, uint col) {
 }
 
 // A zero alpha keeps NaNs in A and B out of the result, and a zero beta leaves C unread.
-#define SCALED(g, sum, old) ((g.alpha == 0.0f ? 0.0f : g.alpha * (sum)) + (g.beta == 0.0f ? 0.0f : g.beta * (old)))
+#define SCALED(g, sum, old) (ALPHA_ZERO ? (BETA_ZERO ? 0.0f : g.beta * (old)) : BETA_ZERO ? g.alpha * (sum) : g.alpha * (sum) + g.beta * (old))
 
 #ifndef OWN_STORE
 // Finishes one element from its sum of products. Positions outside C are ignored.

@@ -1,4 +1,4 @@
-// The instructions of NVIDIA's Hopper that tensor.cl uses, each behind a named function.
+// The instructions of NVIDIA's Hopper that the tensor kernels use, each behind a named function.
 //
 // The compiler targets sm_90 and refuses warpgroup instructions. The harness strips the comment mark that SM_90A puts
 // before them and builds the resulting PTX for sm_90a.
@@ -31,6 +31,10 @@ INLINE void arrival_wait(uint arrival, uint count) {
                      "@!done bra again;\n}" ::"r"(arrival),
                      "r"(count & 1)
                      : "memory");
+}
+
+INLINE void prefetch_to_l2(global const void *address) {
+    __asm__ volatile("prefetch.global.L2 [%0];" ::"l"((ulong)address));
 }
 
 // Hardware barrier `id` between two warpgroups: one waits at it, and the other only signals.
@@ -78,33 +82,63 @@ INLINE void products_wait(void) {
 #define NAMES_64 NAMES_48 ",%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
 
 #if TILE_N == 16
-#define PRODUCT "m64n16k8.f32.tf32.tf32 {" NAMES_8 "}, {%8,%9,%10,%11}, %12, %13"
+#define OPERANDS "{" NAMES_8 "}, {%8,%9,%10,%11}, %12, %13"
 #define SUMS(d) SUMS_8(d, 0)
 #elif TILE_N == 32
-#define PRODUCT "m64n32k8.f32.tf32.tf32 {" NAMES_16 "}, {%16,%17,%18,%19}, %20, %21"
+#define OPERANDS "{" NAMES_16 "}, {%16,%17,%18,%19}, %20, %21"
 #define SUMS(d) SUMS_16(d, 0)
 #elif TILE_N == 48
-#define PRODUCT "m64n48k8.f32.tf32.tf32 {" NAMES_24 "}, {%24,%25,%26,%27}, %28, %29"
+#define OPERANDS "{" NAMES_24 "}, {%24,%25,%26,%27}, %28, %29"
 #define SUMS(d) SUMS_16(d, 0), SUMS_8(d, 16)
 #elif TILE_N == 64
-#define PRODUCT "m64n64k8.f32.tf32.tf32 {" NAMES_32 "}, {%32,%33,%34,%35}, %36, %37"
+#define OPERANDS "{" NAMES_32 "}, {%32,%33,%34,%35}, %36, %37"
 #define SUMS(d) SUMS_32(d, 0)
 #elif TILE_N == 96
-#define PRODUCT "m64n96k8.f32.tf32.tf32 {" NAMES_48 "}, {%48,%49,%50,%51}, %52, %53"
+#define OPERANDS "{" NAMES_48 "}, {%48,%49,%50,%51}, %52, %53"
 #define SUMS(d) SUMS_32(d, 0), SUMS_16(d, 32)
 #else
-#define PRODUCT "m64n128k8.f32.tf32.tf32 {" NAMES_64 "}, {%64,%65,%66,%67}, %68, %69"
+#define OPERANDS "{" NAMES_64 "}, {%64,%65,%66,%67}, %68, %69"
 #define SUMS(d) SUMS_32(d, 0), SUMS_32(d, 32)
 #endif
 
-// Starts d = a b, or d += a b, for a warpgroup's 64 x 8 of A in registers and 8 x TILE_N of B in shared memory.
-INLINE void product(float *d, const uint *a, ulong b, bool add) {
-    if (add)
-        __asm__ volatile(SM_90A "wgmma.mma_async.sync.aligned." PRODUCT ", 1, 1;"
-                         : SUMS(d)
-                         : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "n"(1));
+#define QUOTE(text) #text
+#define WITH_WIDTH(width) "wgmma.mma_async.sync.aligned.m64n" QUOTE(width)
+#define PRODUCT(types, signs, d, a, b, add)                                                                            \
+    __asm__ volatile(SM_90A WITH_WIDTH(TILE_N) types OPERANDS signs                                                    \
+                     : SUMS(d)                                                                                         \
+                     : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "n"(add))
+
+// Starts d = a b, or d += a b, for a warpgroup's 64 rows of A in registers and TILE_N columns of B in shared memory.
+// It covers 32 bytes along k: 16 values of f16, or 8 of TF32.
+INLINE void product(bool f16, float *d, const uint *a, ulong b, bool add) {
+    if (f16 && add)
+        PRODUCT("k16.f32.f16.f16 ", ", 1, 1, 0;", d, a, b, 1);
+    else if (f16)
+        PRODUCT("k16.f32.f16.f16 ", ", 1, 1, 0;", d, a, b, 0);
+    else if (add)
+        PRODUCT("k8.f32.tf32.tf32 ", ", 1, 1;", d, a, b, 1);
     else
-        __asm__ volatile(SM_90A "wgmma.mma_async.sync.aligned." PRODUCT ", 1, 1;"
-                         : SUMS(d)
-                         : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "n"(0));
+        PRODUCT("k8.f32.tf32.tf32 ", ", 1, 1;", d, a, b, 0);
+}
+
+// The nearest TF32 value, as the bits of a float.
+INLINE uint round_to_tf32(float value) {
+    uint bits;
+    __asm__ volatile("cvt.rn.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
+    return bits;
+}
+
+// The nearest two f16 values, the first in the low half.
+INLINE uint pack_f16(float2 values) {
+    uint bits;
+    __asm__ volatile("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(bits) : "f"(values.x), "f"(values.y));
+    return bits;
+}
+
+INLINE float2 unpack_f16(uint bits) {
+    float first, second;
+    __asm__("{\n.reg .b16 low, high;\nmov.b32 {low, high}, %2;\ncvt.f32.f16 %0, low;\ncvt.f32.f16 %1, high;\n}"
+            : "=f"(first), "=f"(second)
+            : "r"(bits));
+    return (float2)(first, second);
 }

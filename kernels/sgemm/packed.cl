@@ -22,13 +22,13 @@ INLINE uint panels_in(uint extent, uint width) {
 // Where a panel's part of the pass that starts at k0 begins, in floats.
 INLINE ulong panel_start(Operand x, uint width, uint panel, uint k0) {
     const ulong panels = panels_in(x.extent, width), batch = BATCHED ? get_group_id(2) : 0;
-    return ((batch * x.depth + k0) * panels + (ulong)panel * min((uint)BLOCK_K, x.depth - k0)) * width;
+    return ((batch * x.depth + k0) * panels + (ulong)panel * min((uint)BLOCK_K, (uint)x.depth - k0)) * width;
 }
 
 // Packs one pass of `count` panels, walking the source in the order that suits its layout.
 INLINE void pack(global float *restrict packed, Operand x, int width, int count) {
     const uint first = get_group_id(0) * count, last = min(first + count, panels_in(x.extent, width));
-    const uint k0 = get_group_id(1) * BLOCK_K, depth = min((uint)BLOCK_K, x.depth - k0);
+    const uint k0 = get_group_id(1) * BLOCK_K, depth = min((uint)BLOCK_K, (uint)x.depth - k0);
     const uint run = x.along_k ? BLOCK_K : 8;
     for (uint i0 = 0; i0 < depth; i0 += run) {
         for (uint panel = first; panel < last; panel++) {

@@ -14,38 +14,49 @@
 #define PITCH(width) ((width) / 4 + 1)
 #define SHARE(width) (((width) * TILE_K / 4 + GROUP - 1) / GROUP)
 
-// Where a work-item's quad number `turn` starts, as (outer, k). Along k, pairs of work-items read 32 bytes together.
-INLINE uint2 quad_position(bool along_k, int width, int turn) {
-    const uint index = turn * GROUP + get_local_id(0);
-    return along_k ? (uint2)(index / 2 % width, index / 2 / width * 8 + index % 2 * 4)
-                   : (uint2)(index % (width / 4) * 4, index / (width / 4));
+// Where quad number `index` of a tile starts, as (outer, k). Along k, pairs of work-items read 32 bytes together. All
+// sizes are powers of two, so a work-item's later quads lie at fixed distances from its first.
+INLINE uint2 quad_position(Operand x, uint width, uint index) {
+    return x.along_k ? (uint2)(index / 2 % width, index / 2 / width * 8 + index % 2 * 4)
+                     : (uint2)(index % (width / 4) * 4, index / (width / 4));
 }
 
-INLINE bool has_quad(int width, int turn) {
-    return (turn + 1) * GROUP <= width * TILE_K / 4 || turn * GROUP + get_local_id(0) < width * TILE_K / 4;
+// A work-item's place in an operand and in its local tile.
+typedef struct {
+    Operand source;
+    uint slot; // in floats
+    bool idle; // if the tile has fewer quads than the group has work-items
+} Mover;
+
+INLINE Mover mover(Operand x, uint width, uint outer0) {
+    const uint2 at = quad_position(x, width, get_local_id(0));
+    const bool idle = width * TILE_K / 4 < GROUP && get_local_id(0) >= width * TILE_K / 4;
+    return (Mover){from(x, outer0 + at.x, at.y), at.y * PITCH(width) * 4 + at.x, idle};
 }
 
-// Loads this work-item's share of a tile into registers.
-INLINE void fetch(float4 *quads, int width, Operand x, uint outer0, uint k0) {
+// Loads this work-item's share of the next tile into registers.
+INLINE void fetch(float4 *quads, uint width, Mover *m) {
 #pragma unroll
     for (int turn = 0; turn < SHARE(width); turn++) {
-        const uint2 at = (uint2)(outer0, k0) + quad_position(x.along_k, width, turn);
-        if (has_quad(width, turn))
-            quads[turn] = WHOLE_TILES ? quad(x, at.x, at.y) : quad_or_zero(x, at.x, at.y);
+        const uint2 at = quad_position(m->source, width, turn * GROUP);
+        if (!m->idle)
+            quads[turn] = WHOLE_TILES ? quad(m->source, at.x, at.y) : quad_or_zero(m->source, at.x, at.y);
     }
+    m->source = from(m->source, 0, TILE_K);
 }
 
 // Stores that share in local memory.
-INLINE void stash(local float4 *tile, int width, Operand x, const float4 *quads) {
+INLINE void stash(local float4 *tile, uint width, const Mover *m, const float4 *quads) {
 #pragma unroll
     for (int turn = 0; turn < SHARE(width); turn++) {
-        const uint2 at = quad_position(x.along_k, width, turn);
-        if (has_quad(width, turn) && x.along_k) {
+        const uint2 at = quad_position(m->source, width, turn * GROUP);
+        local float *to = (local float *)tile + m->slot + at.y * PITCH(width) * 4 + at.x;
+        if (!m->idle && m->source.along_k) {
 #pragma unroll
             for (int i = 0; i < 4; i++)
-                ((local float *)tile)[(at.y + i) * PITCH(width) * 4 + at.x] = component(quads[turn], i);
-        } else if (has_quad(width, turn)) {
-            tile[at.y * PITCH(width) + at.x / 4] = quads[turn];
+                to[i * PITCH(width) * 4] = component(quads[turn], i);
+        } else if (!m->idle) {
+            *(local float4 *)to = quads[turn];
         }
     }
 }
@@ -64,22 +75,18 @@ typedef struct {
 INLINE void read_fragments(Fragments *f, local const float4 *a_tile, local const float4 *b_tile, Blocks own, int k) {
 #pragma unroll
     for (int r = 0; r < ITEM_M / 4; r++)
-        f->a[r] = a_tile[k * PITCH(TILE_M) + own.y + r * own.y_step];
+        f->a[r] = (a_tile + own.y)[k * PITCH(TILE_M) + r * own.y_step];
 #pragma unroll
     for (int s = 0; s < ITEM_N / 4; s++)
-        f->b[s] = b_tile[k * PITCH(TILE_N) + own.x + s * own.x_step];
+        f->b[s] = (b_tile + own.x)[k * PITCH(TILE_N) + s * own.x_step];
 }
 
-// Adds the outer product of the fragments.
+// Adds the outer product of the fragments. Going to and fro, each multiply-add shares an operand with the one before,
+// which spares a register read.
 INLINE void accumulate(float sums[ITEM_M][ITEM_N], const Fragments *f) {
 #pragma unroll
     for (int i = 0; i < ITEM_M * ITEM_N; i++) {
-#ifndef ORDER
-#define ORDER 0
-#endif
-        const int major = ORDER & 2 ? i / ITEM_M : i / ITEM_N, len = ORDER & 2 ? ITEM_M : ITEM_N;
-        const int minor = (ORDER & 1) && major % 2 ? len - 1 - i % len : i % len;
-        const int r = ORDER & 2 ? minor : major, s = ORDER & 2 ? major : minor;
+        const int r = i / ITEM_N, s = r % 2 ? ITEM_N - 1 - i % ITEM_N : i % ITEM_N;
         sums[r][s] += component(f->a[r / 4], r % 4) * component(f->b[s / 4], s % 4);
     }
 }

@@ -16,15 +16,16 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void vector(GEMM_PARAM
     local float4 a_tile[TILE_K * PITCH(TILE_M)], b_tile[TILE_K * PITCH(TILE_N)];
     const uint row0 = get_group_id(1) * TILE_M, col0 = get_group_id(0) * TILE_N;
     const Blocks own = own_blocks();
+    Mover a_mover = mover(g.a, TILE_M, row0), b_mover = mover(g.b, TILE_N, col0);
 
     float sums[ITEM_M][ITEM_N] = {{0.0f}};
     float4 a_quads[SHARE(TILE_M)], b_quads[SHARE(TILE_N)];
     Fragments fragments;
     for (uint k0 = 0; k0 < g.k; k0 += TILE_K) {
-        fetch(a_quads, TILE_M, g.a, row0, k0);
-        fetch(b_quads, TILE_N, g.b, col0, k0);
-        stash(a_tile, TILE_M, g.a, a_quads);
-        stash(b_tile, TILE_N, g.b, b_quads);
+        fetch(a_quads, TILE_M, &a_mover);
+        fetch(b_quads, TILE_N, &b_mover);
+        stash(a_tile, TILE_M, &a_mover, a_quads);
+        stash(b_tile, TILE_N, &b_mover, b_quads);
         barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
         for (int i = 0; i < TILE_K; i++) {

@@ -19,32 +19,42 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void warp_tile(GEMM_PA
     local float4 a_tile[2][TILE_K * PITCH(TILE_M)], b_tile[2][TILE_K * PITCH(TILE_N)];
     const uint row0 = get_group_id(1) * TILE_M, col0 = get_group_id(0) * TILE_N;
     const Blocks own = own_blocks();
+    Mover a_mover = mover(g.a, TILE_M, row0), b_mover = mover(g.b, TILE_N, col0);
 
     float sums[ITEM_M][ITEM_N] = {{0.0f}};
     float4 a_quads[SHARE(TILE_M)], b_quads[SHARE(TILE_N)];
     Fragments fragments[2];
-    fetch(a_quads, TILE_M, g.a, row0, 0);
-    fetch(b_quads, TILE_N, g.b, col0, 0);
-    stash(a_tile[0], TILE_M, g.a, a_quads);
-    stash(b_tile[0], TILE_N, g.b, b_quads);
+    fetch(a_quads, TILE_M, &a_mover);
+    fetch(b_quads, TILE_N, &b_mover);
+    stash(a_tile[0], TILE_M, &a_mover, a_quads);
+    stash(b_tile[0], TILE_N, &b_mover, b_quads);
     barrier(CLK_LOCAL_MEM_FENCE);
     read_fragments(&fragments[0], a_tile[0], b_tile[0], own, 0);
-
-    for (uint k0 = 0, buffer = 0; k0 < g.k; k0 += TILE_K, buffer ^= 1) {
-        // The last step fetches a tile that is never used, which is cheaper than a branch.
-        const uint next = WHOLE_TILES ? min(k0 + TILE_K, g.k - TILE_K) : k0 + TILE_K;
-        fetch(a_quads, TILE_M, g.a, row0, next);
-        fetch(b_quads, TILE_N, g.b, col0, next);
-#pragma unroll
-        for (int i = 0; i < TILE_K - 1; i++) {
-            read_fragments(&fragments[(i + 1) % 2], a_tile[buffer], b_tile[buffer], own, i + 1);
-            accumulate(sums, &fragments[i % 2]);
-        }
-        stash(a_tile[buffer ^ 1], TILE_M, g.a, a_quads);
-        stash(b_tile[buffer ^ 1], TILE_N, g.b, b_quads);
-        barrier(CLK_LOCAL_MEM_FENCE);
-        read_fragments(&fragments[0], a_tile[buffer ^ 1], b_tile[buffer ^ 1], own, 0);
-        accumulate(sums, &fragments[1]);
+    if (g.k > TILE_K) {
+        fetch(a_quads, TILE_M, &a_mover);
+        fetch(b_quads, TILE_N, &b_mover);
     }
+#pragma unroll
+    for (int i = 0; i < TILE_K - 1; i++) {
+        read_fragments(&fragments[(i + 1) % 2], a_tile[0], b_tile[0], own, i + 1);
+        accumulate(sums, &fragments[i % 2]);
+    }
+
+    // Each pass begins with the previous tile's last fragments still to be multiplied, which hides the barrier.
+    for (int left = g.k - TILE_K, buffer = 1; left > 0; left -= TILE_K, buffer ^= 1) {
+        stash(a_tile[buffer], TILE_M, &a_mover, a_quads);
+        stash(b_tile[buffer], TILE_N, &b_mover, b_quads);
+        if (left > TILE_K) {
+            fetch(a_quads, TILE_M, &a_mover);
+            fetch(b_quads, TILE_N, &b_mover);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+        for (int i = 0; i < TILE_K; i++) {
+            read_fragments(&fragments[i % 2], a_tile[buffer], b_tile[buffer], own, i);
+            accumulate(sums, &fragments[(i + 1) % 2]);
+        }
+    }
+    accumulate(sums, &fragments[1]);
     store_blocks(g, row0, col0, own, sums);
 }

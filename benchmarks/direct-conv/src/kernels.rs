@@ -63,7 +63,7 @@ fn register_tile_defaults(layer: &Layer, setup: &Setup) -> [(&'static str, usize
     let outputs = layer.batch * layer.filters * down * across;
     let per_item = outputs / (256 * setup.device().compute_units);
     let (longest, most_filters) = match per_item {
-        48.. => (8, 8),
+        192.. => (8, 8),
         24.. => (8, 4),
         8.. => (4, 4),
         _ => (2, 2),

@@ -64,6 +64,7 @@ impl Benchmark for Sgemm {
             Variant::portable("skinny", |setup, problem| problem.launch(setup, gemm::skinny)),
             Variant::portable("packed", |setup, problem| problem.launch(setup, gemm::packed)),
             Variant::ptx("tensor", |setup, problem| problem.launch(setup, gemm::tensor)),
+            Variant::ptx("tensor-f16", |setup, problem| problem.launch(setup, gemm::tensor_f16)),
             Variant::peer("cublas", |setup, problem| cublas::sgemm(setup, &problem.on_host())),
             Variant::peer("clblast", |setup, problem| clblast::sgemm(setup, &problem.on_host())),
             Variant::peer("openblas", |setup, problem| openblas::sgemm(setup, &problem.on_host())),
@@ -71,12 +72,19 @@ impl Benchmark for Sgemm {
     }
 
     fn auto(&self, device: &DeviceInfo) -> Vec<&'static str> {
-        let [m, n, _] = self.case.shape.sizes();
-        match m.min(n) {
-            _ if device.is_cpu() => vec!["packed", "coalesced"],
-            ..=16 => vec!["skinny", "coalesced"],
-            _ => vec!["tensor", "split-k", "warp-tile", "coalesced"],
-        }
+        let [m, n, k] = self.case.shape.sizes().map(|size| size as f64);
+        // On an H200, in microseconds: what f16 saves, and what its survey of the operands costs.
+        let (saving, survey) = (4.8e-9 * m * n * k, 9.0 + 1.2e-6 * (m + n) * k);
+        let fills_device = m * n >= 96.0 * 128.0 * device.compute_units as f64;
+        let first: &[_] = match m.min(n) {
+            _ if device.is_cpu() => &["packed"],
+            ..=16.0 => &["skinny"],
+            // A single launch beats the tensor cores' two or three.
+            _ if m * n * k <= 2.5e7 => &["skinny"],
+            _ if saving > survey && fills_device => &["tensor-f16", "tensor"],
+            _ => &["tensor"],
+        };
+        [first, &["split-k", "warp-tile", "coalesced"]].concat()
     }
 
     fn check(&self, outputs: &Outputs) -> Verdict {

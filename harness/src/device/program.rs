@@ -15,12 +15,9 @@ use std::time::Instant;
 /// then built again without the marks and for sm_90a.
 const SM_90A_MARK: &str = "//sm_90a ";
 
-/// The macros and options that specialise a kernel when it is built.
+/// The macros that specialise a kernel when it is built.
 #[derive(Clone, Debug, Default)]
-pub struct Defines {
-    macros: BTreeMap<String, String>,
-    options: Vec<String>,
-}
+pub struct Defines(BTreeMap<String, String>);
 
 impl Defines {
     /// None.
@@ -30,7 +27,7 @@ impl Defines {
 
     /// Defines `name`. The value must have no spaces.
     pub fn with(mut self, name: &str, value: impl ToString) -> Self {
-        self.macros.insert(name.to_owned(), value.to_string());
+        self.0.insert(name.to_owned(), value.to_string());
         self
     }
 
@@ -41,25 +38,12 @@ impl Defines {
 
     /// Adds all of `other`.
     pub fn and(mut self, other: Self) -> Self {
-        self.macros.extend(other.macros);
-        self.options.extend(other.options);
-        self
-    }
-
-    /// Adds a compiler option.
-    pub fn option(mut self, option: String) -> Self {
-        self.options.push(option);
+        self.0.extend(other.0);
         self
     }
 
     fn options(&self) -> String {
-        let macros = self.macros.iter().map(|(name, value)| format!("-D{name}={value}"));
-        ["-cl-kernel-arg-info".to_owned()]
-            .into_iter()
-            .chain(self.options.clone())
-            .chain(macros)
-            .collect::<Vec<_>>()
-            .join(" ")
+        self.0.iter().fold("-cl-kernel-arg-info".to_owned(), |all, (name, value)| format!("{all} -D{name}={value}"))
     }
 }
 
@@ -84,8 +68,8 @@ impl Device {
         if source.contains(SM_90A_MARK) {
             let binaries = cl::get_program_info(handle.raw(), cl::CL_PROGRAM_BINARIES);
             let binary = Vec::<Vec<u8>>::from(binaries.map_err(failed("reading a program's PTX"))?).concat();
-            let ptx = String::from_utf8_lossy(&binary).replace(".target sm_90", ".target sm_90a");
-            let ptx = ptx.replace(".target sm_90aa", ".target sm_90a").replace(SM_90A_MARK, "");
+            let ptx = String::from_utf8_lossy(&binary).replace(SM_90A_MARK, "");
+            let ptx = ptx.replace(".target sm_90,", ".target sm_90a,");
             // SAFETY: the device belongs to the context, and there is one binary for it.
             let created = unsafe { cl::create_program_with_binary(self.context.raw(), &[self.id], &[ptx.as_bytes()]) };
             handle = self.compile(created, file, &options)?;

@@ -82,7 +82,7 @@ pub(super) fn warp_tile_params(setup: &mut Setup, gemm: &Gemm) -> Result<Params>
     let [m, n, _] = gemm.shape.sizes();
     let tiles = m.div_ceil(128) * n.div_ceil(128) * gemm.parts();
     let small = m.min(n) <= 64 || tiles < setup.device().compute_units * 3 / 2 || setup.device().max_group < 256;
-    let smaller = [("tile_m", 64), ("tile_n", 64), ("tile_k", 16), ("item_m", 8), ("item_n", 4), ("registers", 0)];
+    let smaller = [("tile_m", 64), ("tile_n", 64), ("tile_k", 16), ("item_m", 8), ("item_n", 4)];
     setup.params("sgemm/warp-tile", if small { &smaller } else { &[] })
 }
 
@@ -91,11 +91,7 @@ pub(super) fn launch_warp_tile(setup: &mut Setup, gemm: &Gemm, params: &Params) 
     let ([tile_m, tile_n, _], [item_m, item_n]) = (tiling.tile, tiling.item);
     require!(tile_m >= 4 * item_m && tile_n >= 8 * item_n, "a tile must hold a warp's 4 x 8 work-items");
     require!(item_m * item_n <= 128, "{item_m} x {item_n} sums do not fit in a work-item's registers");
-    let mut defines = params.defines().flag("WHOLE_TILES", tiling.divides(gemm));
-    if params["registers"] > 0 && setup.device().nvidia_capability.is_some() {
-        defines = defines.option(format!("-cl-nv-maxrregcount={}", params["registers"]));
-    }
-    tiling.launch(setup, gemm, "warp-tile", defines)
+    tiling.launch(setup, gemm, "warp-tile", params.defines().flag("WHOLE_TILES", tiling.divides(gemm)))
 }
 
 /// How a kernel with a one-dimensional work-group covers C.

@@ -11,7 +11,7 @@ pub use packed::packed;
 pub use shape::{Layout, Shape};
 pub use skinny::skinny;
 pub use split::split_k;
-pub use tensor::tensor;
+pub use tensor::{tensor, tensor_f16};
 
 use kernelmark_harness::device::{Argument, Program};
 use kernelmark_harness::{Buffer, Defines, Grid, Result, Setup};
@@ -73,7 +73,7 @@ impl Gemm {
 
     /// Builds `FILE.cl` for this layout.
     fn program(&self, setup: &mut Setup, file: &str, defines: Defines) -> Result<Program> {
-        let Shape { a, b, c, .. } = self.shape;
+        let Shape { a, b, c, alpha, beta } = self.shape;
         let defines = defines
             .flag("A_ALONG_K", !a.column_major)
             .flag("B_ALONG_K", b.column_major)
@@ -81,6 +81,8 @@ impl Gemm {
             .flag("A_ALIGNED", a.is_aligned())
             .flag("B_ALIGNED", b.is_aligned())
             .flag("C_ALIGNED", c.is_aligned() && self.wrapper.is_none())
+            .flag("ALPHA_ZERO", alpha == 0.0)
+            .flag("BETA_ZERO", beta == 0.0)
             .flag("SPLIT_K", self.k_slice.is_some())
             .flag("BATCHED", self.wrapper.is_some());
         match &self.wrapper {

@@ -11,13 +11,12 @@ pub fn skinny(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
     let gemm = gemm.transposed_if(gemm.shape.c.cols > gemm.shape.c.rows);
     let [m, n, k] = gemm.shape.sizes();
     require!(n <= MAX_COLUMNS, "is for a C of at most {MAX_COLUMNS} rows or columns");
-    let (units, group) = (setup.device().compute_units, setup.group_size(256));
-    let columns = n.next_power_of_two().min(8);
+    let (units, columns) = (setup.device().compute_units, n.next_power_of_two().min(8));
     // A second kernel to add up slices costs microseconds, so small problems make their groups narrow instead.
     let large = m * k >= 1 << 24;
-    let quads = match gemm.shape.a.column_major {
-        true if large => 32,
-        _ => (m.div_ceil(4) * n.div_ceil(columns) / units).clamp(2, 8),
+    let (quads, group) = match large && gemm.shape.a.column_major {
+        true => (m.div_ceil(4).min(64), setup.group_size(128)),
+        false => ((m.div_ceil(4) * n.div_ceil(columns) / units).clamp(2, 8), setup.group_size(256)),
     };
     let params =
         setup.params("sgemm/skinny", &[("columns", columns), ("quads", quads.min(group)), ("group", group)])?;
@@ -25,7 +24,7 @@ pub fn skinny(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
     require!(quads <= group, "a group of {group} cannot have {quads} quads of rows");
     setup.require_local_memory(4 * group / quads * (columns.min(4) * quads * 4 + 1))?;
     let groups = [m.div_ceil(4 * quads), n.div_ceil(columns)];
-    let wanted = if large || k > 8192 { (8 * units / (groups[0] * groups[1])).min(k / 128) } else { 1 };
+    let wanted = if large || k > 8192 { (8 * units / (groups[0] * groups[1])).min(k / 160) } else { 1 };
     split::in_slices(setup, &gemm, wanted, |setup, gemm| {
         gemm.run(setup, "skinny", params.defines(), (groups, [group, 1]))
     })
