@@ -28,8 +28,9 @@ baseline(global const float *restrict input, global const float *restrict weight
     float sums[TILE_Y][TILE_X] = {{0.0f}};
     for (int c0 = 0; c0 < GROUP_CHANNELS; c0 += BUCKETS) {
         for (int i = member; i < PATCH_Y * PATCH_X && c0 + bucket < GROUP_CHANNELS; i += BUCKET)
-            patch[bucket][i / PATCH_X][i % PATCH_X] = input_at(input, image, group * GROUP_CHANNELS + c0 + bucket,
-                                                               y0 * STRIDE_Y - PAD_Y + i / PATCH_X, x0 * STRIDE_X - PAD_X + i % PATCH_X);
+            patch[bucket][i / PATCH_X][i % PATCH_X] =
+                input_at(input, image, group * GROUP_CHANNELS + c0 + bucket, y0 * STRIDE_Y - PAD_Y + i / PATCH_X,
+                         x0 * STRIDE_X - PAD_X + i % PATCH_X);
         barrier(CLK_LOCAL_MEM_FENCE);
         for (int c = 0; c < (GROUP_CHANNELS % BUCKETS ? min(BUCKETS, GROUP_CHANNELS - c0) : BUCKETS); c++) {
 #pragma unroll
@@ -38,7 +39,8 @@ baseline(global const float *restrict input, global const float *restrict weight
                 const int top = tap / TAPS_X * DILATION_Y, left = tap % TAPS_X * DILATION_X;
 #pragma unroll
                 for (int i = 0; i < BUCKET; i++)
-                    sums[i / TILE_X][i % TILE_X] += weight * patch[c][top + i / TILE_X * STRIDE_Y][left + i % TILE_X * STRIDE_X];
+                    sums[i / TILE_X][i % TILE_X] +=
+                        weight * patch[c][top + i / TILE_X * STRIDE_Y][left + i % TILE_X * STRIDE_X];
             }
         }
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -48,6 +50,7 @@ baseline(global const float *restrict input, global const float *restrict weight
     for (int i = 0; i < BUCKET; i++) {
         const int y = y0 + i / TILE_X, x = x0 + i % TILE_X;
         if (filter < GROUP_FILTERS && y < OUT_HEIGHT && x < OUT_WIDTH)
-            finish(output, bias, image, group * GROUP_FILTERS + filter, y * OUT_WIDTH + x, sums[i / TILE_X][i % TILE_X]);
+            finish(output, bias, image, group * GROUP_FILTERS + filter, y * OUT_WIDTH + x,
+                   sums[i / TILE_X][i % TILE_X]);
     }
 }

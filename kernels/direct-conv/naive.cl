@@ -4,7 +4,8 @@
 
 #include "conv/layer.cl"
 
-kernel void naive(global const float *input, global const float *weights, global const float *bias, global float *output) {
+kernel void naive(global const float *input, global const float *weights, global const float *bias,
+                  global float *output) {
     const uint pixel = get_global_id(0), filter = get_global_id(1), image = get_global_id(2);
     if (pixel >= OUT_PLANE)
         return;

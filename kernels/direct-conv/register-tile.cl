@@ -59,7 +59,8 @@ INLINE void fetch(Share *share, global const float *input, const int *sources, g
     }
 #pragma unroll
     for (int i = 0; i < WEIGHT_SHARE; i++)
-        share->weights[i] = weights[(ulong)step * WEIGHT_QUADS + min(i * GROUP + (uint)get_local_id(0), WEIGHT_QUADS - 1u)];
+        share->weights[i] =
+            weights[(ulong)step * WEIGHT_QUADS + min(i * GROUP + (uint)get_local_id(0), WEIGHT_QUADS - 1u)];
 }
 
 INLINE void stash(const Share *share, local float *windows, local float4 *taps) {
@@ -77,9 +78,10 @@ INLINE void stash(const Share *share, local float *windows, local float4 *taps) 
             taps[i * GROUP + get_local_id(0)] = share->weights[i];
 }
 
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-register_tile(global const float *restrict input, global const float4 *restrict weights, global const float *restrict bias,
-              global float *restrict output) {
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void register_tile(global const float *restrict input,
+                                                                             global const float4 *restrict weights,
+                                                                             global const float *restrict bias,
+                                                                             global float *restrict output) {
     local float4 windows[STEP * TAPS_Y * STRIPS * PITCH], taps[WEIGHT_QUADS];
     // Neighbours in pairs share a strip, and alternate ones a team, which NVIDIA's local memory serves fastest.
     const uint id = get_local_id(0), pair = TEAMS > 1 ? 2 : 1;
@@ -122,6 +124,7 @@ register_tile(global const float *restrict input, global const float4 *restrict 
 #pragma unroll
         for (int x = 0; x < STRIP; x++)
             if (strip.image < BATCH && filter < GROUP_FILTERS && strip.x + x < OUT_WIDTH)
-                finish(output, bias, strip.image, group * GROUP_FILTERS + filter, strip.y * OUT_WIDTH + strip.x + x, sums[f][x]);
+                finish(output, bias, strip.image, group * GROUP_FILTERS + filter, strip.y * OUT_WIDTH + strip.x + x,
+                       sums[f][x]);
     }
 }

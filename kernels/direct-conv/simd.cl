@@ -31,8 +31,8 @@ INLINE void add_tap(Vector sums[ROWS][ITEM_FILTERS], global const float *pixels,
             sums[row][f] += weights[f] * load_vector(0, pixels + row * STRIDE_Y * SPREAD_PITCH);
 }
 
-kernel void simd(global const float *restrict spread, global const float *restrict weights, global const float *restrict bias,
-                 global float *restrict output) {
+kernel void simd(global const float *restrict spread, global const float *restrict weights,
+                 global const float *restrict bias, global float *restrict output) {
     const uint y0 = get_global_id(0) * ROWS, image = get_global_id(2);
     const uint group = get_global_id(1) / BLOCKS, filter0 = get_global_id(1) % BLOCKS * ITEM_FILTERS;
     spread += (((ulong)image * CHANNELS + group * GROUP_CHANNELS) * SPREAD_ROWS + y0 * STRIDE_Y) * SPREAD_PITCH;

@@ -26,8 +26,8 @@ kernel __attribute__((reqd_work_group_size(TILE, TILE, 1))) void baseline(GEMM_P
 }
 
 // Writes the dense transpose of a matrix of rows x cols. The tile lets both sides be accessed along their rows.
-kernel __attribute__((reqd_work_group_size(TILE, TILE, 1))) void
-transpose(uint rows, uint cols, global const float *in, ulong offset, uint ld, global float *out) {
+kernel __attribute__((reqd_work_group_size(TILE, TILE, 1))) void transpose(uint rows, uint cols, global const float *in,
+                                                                           ulong offset, uint ld, global float *out) {
     local float tile[TILE][TILE + 1];
     const uint x = get_local_id(0), y = get_local_id(1);
     const uint col0 = get_group_id(0) * TILE, row0 = get_group_id(1) * TILE;

@@ -13,7 +13,8 @@ INLINE global float *c_address(Gemm g, uint row, uint col) {
 }
 
 // A zero alpha keeps NaNs in A and B out of the result, and a zero beta leaves C unread.
-#define SCALED(g, sum, old) (ALPHA_ZERO ? (BETA_ZERO ? 0.0f : g.beta * (old)) : BETA_ZERO ? g.alpha * (sum) : g.alpha * (sum) + g.beta * (old))
+#define SCALED(g, sum, old)                                                                                            \
+    (ALPHA_ZERO ? (BETA_ZERO ? 0.0f : g.beta * (old)) : BETA_ZERO ? g.alpha * (sum) : g.alpha * (sum) + g.beta * (old))
 
 #ifndef OWN_STORE
 // Finishes one element from its sum of products. Positions outside C are ignored.

@@ -20,9 +20,10 @@ INLINE void arrival_init(uint arrival) {
 // Has the copy engine bring `bytes` to shared memory.
 INLINE void copy_async(uint to, global const void *from, uint bytes, uint arrival) {
     __asm__ volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(arrival), "r"(bytes) : "memory");
-    __asm__ volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(to),
-                     "l"((ulong)from), "r"(bytes), "r"(arrival)
-                     : "memory");
+    __asm__ volatile(
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(to),
+        "l"((ulong)from), "r"(bytes), "r"(arrival)
+        : "memory");
 }
 
 // Waits for a barrier's copy number `count`, from 0.

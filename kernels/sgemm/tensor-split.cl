@@ -63,8 +63,10 @@ kernel __attribute__((reqd_work_group_size(256, 1, 1))) void split_b(GEMM_PARAME
     const Operand x = {b + b_offset, ldb, n, k, B_ALONG_K, B_ALIGNED};
     local float block[32][BLOCK_DEPTH + 1];
     // Neighbouring work-groups read neighbouring memory.
-    const uint deep = (k + BLOCK_DEPTH - 1) / BLOCK_DEPTH, wide = (uint)get_num_groups(0) / deep, group = get_group_id(0);
-    const uint k0 = BLOCK_DEPTH * (x.along_k ? group % deep : group / wide), col0 = 32 * (x.along_k ? group / deep : group % wide);
+    const uint deep = (k + BLOCK_DEPTH - 1) / BLOCK_DEPTH, wide = (uint)get_num_groups(0) / deep,
+               group = get_group_id(0);
+    const uint k0 = BLOCK_DEPTH * (x.along_k ? group % deep : group / wide),
+               col0 = 32 * (x.along_k ? group / deep : group % wide);
     const uint line = get_local_id(0) / 8, chunk = get_local_id(0) % 8, col = col0 + line;
 
 #pragma unroll

@@ -1,11 +1,11 @@
 // Decides, on the device and for each launch, whether f16 can carry this product, and finds the scales for it.
 //
 // Each row of A and column of B is scaled by a power of two that puts its largest magnitude M in [2^14, 2^15). A head
-// and a tail in f16 then keep 22 bits of a value, except that the tail cannot resolve less than 2^-39 M. That floor adds
-// at most 2^-38 k Ma Mb to an element of C. A mean is no less than the geometric mean, so sum|a b| >= k Ga Gb, where G is
-// the geometric mean of a row's or column's magnitudes. If M <= 2^8 G in every row and column, the floor therefore
-// costs at most 2^-22 sum|a b|. Exponents alone bound both M and G. Many zeros, a wide range, an infinity or a NaN all
-// fail the test, and the product then runs in TF32, which has the range of f32.
+// and a tail in f16 then keep 22 bits of a value, except that the tail cannot resolve less than 2^-39 M. That floor
+// adds at most 2^-38 k Ma Mb to an element of C. A mean is no less than the geometric mean, so sum|a b| >= k Ga Gb,
+// where G is the geometric mean of a row's or column's magnitudes. If M <= 2^8 G in every row and column, the floor
+// therefore costs at most 2^-22 sum|a b|. Exponents alone bound both M and G. Many zeros, a wide range, an infinity or
+// a NaN all fail the test, and the product then runs in TF32, which has the range of f32.
 //
 // `scales` has those of A and then those of B, each with room for whole tiles. What lies beyond the matrix only reaches
 // sums that are never stored. `needs_tf32` must be zero beforehand.

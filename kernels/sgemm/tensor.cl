@@ -84,7 +84,8 @@ INLINE void refill(Ring *ring, Gemm g, uint steps) {
     if (ring->tile >= tile_count(g))
         return;
     if (ring->step == 0)
-        ring->next = ring->halves + (ulong)(tile_corner(g, ring->tile).y / TILE_N) * ring->tile_steps * (STAGE_BYTES / 16);
+        ring->next =
+            ring->halves + (ulong)(tile_corner(g, ring->tile).y / TILE_N) * ring->tile_steps * (STAGE_BYTES / 16);
     const uint stage = ring->copied++ % STAGES;
     copy_async(ring->stages + stage * STAGE_BYTES, ring->next, STAGE_BYTES, ring->arrivals + 8 * stage);
     ring->next += STAGE_BYTES / 16;
@@ -123,7 +124,8 @@ INLINE void store_pair(Gemm g, uint row, uint col, float2 sums) {
 }
 
 // Stores a work-item's sums: its two rows, and two of every eight columns from `corner` on.
-INLINE void store_tile(bool f16, Gemm g, uint2 corner, const float *sums, float2 row_scales, global const float *col_scales) {
+INLINE void store_tile(bool f16, Gemm g, uint2 corner, const float *sums, float2 row_scales,
+                       global const float *col_scales) {
     g.c = c_address(g, corner.x, corner.y);
     g.m = sub_sat(g.m, corner.x);
     g.n = sub_sat(g.n, corner.y);
@@ -200,8 +202,8 @@ INLINE void multiply_tiles(bool f16, Gemm g, Ring ring, global const float *scal
         turn_wait(1);
 }
 
-kernel __attribute__((reqd_work_group_size(256, 1, 1))) void tensor(GEMM_PARAMETERS, global const uint4 *restrict halves,
-                                                                    SPLIT_PARAMETERS) {
+kernel __attribute__((reqd_work_group_size(256, 1, 1))) void
+tensor(GEMM_PARAMETERS, global const uint4 *restrict halves, SPLIT_PARAMETERS) {
     const Gemm g = GEMM_OPERANDS;
     local ulong memory[(STAGES * (STAGE_BYTES + 8) + 1024) / 8];
     // The swizzle is a function of the address, and repeats every 1024 bytes.

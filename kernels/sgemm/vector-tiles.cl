@@ -12,7 +12,7 @@
 
 // The float4 in a line of a tile, and those of a tile that one work-item moves.
 #define PITCH(width) ((width) / 4 + 1)
-#define SHARE(width) (((width) * TILE_K / 4 + GROUP - 1) / GROUP)
+#define SHARE(width) (((width)*TILE_K / 4 + GROUP - 1) / GROUP)
 
 // Where quad number `index` of a tile starts, as (outer, k). Along k, pairs of work-items read 32 bytes together. All
 // sizes are powers of two, so a work-item's later quads lie at fixed distances from its first.

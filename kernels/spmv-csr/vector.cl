@@ -7,7 +7,8 @@
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void vector(SPMV_PARAMETERS) {
     local Real sums[GROUP];
-    const uint id = get_local_id(0), member = id % TEAM, first = get_group_id(0) * (GROUP / TEAM), row = first + id / TEAM;
+    const uint id = get_local_id(0), member = id % TEAM, first = get_group_id(0) * (GROUP / TEAM),
+               row = first + id / TEAM;
 
     Real sum = 0;
     if (row < rows) {

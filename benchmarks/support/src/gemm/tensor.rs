@@ -32,7 +32,10 @@ fn launch(setup: &mut Setup, gemm: &Gemm, try_f16: bool) -> Result<()> {
     let groups = if params["persistent"] == 1 { tiles.min(units) } else { tiles };
 
     let halves = setup.scratch::<u32>(2 * padded_n * steps * STEP)?;
-    let (scales, needs_tf32) = (setup.scratch::<f32>(if try_f16 { m.next_multiple_of(TILE_M) + padded_n } else { 0 })?, setup.scratch::<u32>(1)?);
+    let (scales, needs_tf32) = (
+        setup.scratch::<f32>(if try_f16 { m.next_multiple_of(TILE_M) + padded_n } else { 0 })?,
+        setup.scratch::<u32>(1)?,
+    );
     let multiply = |setup: &mut Setup, sliced: &Gemm| {
         let program = sliced.program(setup, "tensor", params.defines().flag("TRY_F16", try_f16))?;
         if try_f16 {

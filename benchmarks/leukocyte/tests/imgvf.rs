@@ -1,0 +1,98 @@
+//! The kernels against the reference, and the reference against Rodinia.
+
+use kernelmark_harness::InProcess;
+use leukocyte::Leukocyte;
+use leukocyte::reference::{Solution, normalise};
+use ndarray::{Array2, Array3};
+use ndarray_npy::{read_npy, write_npy};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use std::path::PathBuf;
+
+fn all_pass(line: &str) -> Vec<String> {
+    let harness = InProcess::new::<Leukocyte>().unwrap();
+    let passed = harness.passing(line, &harness.variants());
+    assert!(passed.contains(&"auto".into()) && passed.contains(&"global".into()), "{line}");
+    passed
+}
+
+#[test]
+fn the_smallest_windows_and_one_too_wide_for_the_baseline() {
+    all_pass("--cells 2 --window 1x1");
+    assert!(!all_pass("--cells 1 --window 3x300").contains(&"baseline".into()));
+}
+
+/// Rodinia's kernel puts pixels in the wrong row at this width.
+#[test]
+fn a_width_whose_reciprocal_rounds_down() {
+    assert!(all_pass("--cells 1 --window 41x55 --repeat 2").contains(&"baseline".into()));
+}
+
+#[test]
+fn a_flow_too_weak_for_the_hard_step() {
+    all_pass("--cells 1 --window 15x17 --vx 1e-9 --vy 0");
+}
+
+#[test]
+fn maps_of_any_real_type_and_order_are_read_and_others_refused() {
+    let (folder, harness) = (tempfile::tempdir().unwrap(), InProcess::new::<Leukocyte>().unwrap());
+    let path = folder.path().join("map.npy");
+    let work = || {
+        let records = harness.run(&format!("--edge-map '{}' --vy -0.5", path.display()), &["auto"]);
+        records
+            .map(|records| (records[0].work, records[0].accuracy.unwrap().max_error))
+            .map_err(|error| error.to_string())
+    };
+    let map = Array2::from_shape_fn((9, 14), |(i, j)| (i * j % 7) as u8);
+    write_npy(&path, &map.mapv(f64::from)).unwrap();
+    let clean = work().unwrap();
+    write_npy(&path, &map).unwrap();
+    assert_eq!(work().unwrap(), clean);
+    write_npy(&path, &Array2::from_shape_fn((14, 9), |(j, i)| f32::from(map[(i, j)])).t()).unwrap();
+    assert_eq!(work().unwrap(), clean);
+
+    write_npy(&path, &Array2::from_elem((2, 2), f64::NAN)).unwrap();
+    assert!(work().unwrap_err().contains("NaN at row 0, column 0"));
+    write_npy(&path, &Array3::<f64>::zeros((0, 2, 2))).unwrap();
+    assert!(work().unwrap_err().contains("the shape is [0, 2, 2]"));
+    std::fs::write(&path, "1,2\n3,4\n").unwrap();
+    assert!(work().unwrap_err().contains("not a .npy file"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 0, ..Default::default() })]
+
+    #[test]
+    fn any_window_and_flow([rows, cols] in [1..40_usize, 1..40], [vx, vy] in [-2.0..2.0_f32, -2.0..2.0]) {
+        all_pass(&format!("--cells 2 --window {rows}x{cols} --vx {vx} --vy {vy}"));
+    }
+}
+
+fn corpus(path: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("KERNELMARK_CORPUS").unwrap()).join("leukocyte").join(path)
+}
+
+#[test]
+#[ignore = "needs KERNELMARK_CORPUS"]
+fn corpus_fields_match_rodinias() {
+    let mut table = csv::Reader::from_path(corpus("mgvf/cases.csv")).unwrap();
+    let cases: Vec<(String, usize, usize, f64, f64, usize)> = table.deserialize().map(Result::unwrap).collect();
+    assert_eq!(cases.len(), 3);
+    for (case, _, _, vx, vy, sweeps) in cases {
+        let [edges, field] = ["edges", "field"].map(|kind| corpus(&format!("mgvf/{case}-{kind}.npy")));
+        let solution = Solution::new(&normalise(&read_npy(&edges).unwrap()), [vx, vy]);
+        assert_eq!(solution.sweeps, sweeps);
+        let difference = solution.field_after(sweeps).unwrap() - read_npy::<_, Array2<f64>>(field).unwrap();
+        assert!(difference.iter().all(|difference| difference.abs() <= 1e-12), "{case}");
+        all_pass(&format!("--edge-map '{}' --vx {vx} --vy {vy}", edges.display()));
+    }
+}
+
+#[test]
+#[ignore = "needs KERNELMARK_CORPUS"]
+fn corpus_windows_of_the_real_frame() {
+    let line = format!("--edge-map '{}'", corpus("real/frame0-windows.npy").display());
+    let records = InProcess::new::<Leukocyte>().unwrap().run(&line, &["baseline", "strips", "auto"]).unwrap();
+    assert!(records.iter().all(|record| record.accuracy.is_some()), "{records:?}");
+    assert_eq!(records[0].work.flops, 32.0 * 5769.0 * 41.0 * 81.0);
+}

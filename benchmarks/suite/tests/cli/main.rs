@@ -1,0 +1,89 @@
+//! The suite through its real binary, on the CPU device.
+
+mod arguments;
+mod faults;
+mod isolation;
+mod oclgrind;
+mod outputs;
+mod timing;
+mod tuner;
+
+use kernelmark_harness::record::{Record, Run};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// A scratch folder to run in, with a tuning cache of its own.
+struct Sandbox {
+    folder: tempfile::TempDir,
+    environment: Vec<(&'static str, String)>,
+}
+
+struct Finished {
+    code: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Sandbox {
+    fn new() -> Self {
+        Self { folder: tempfile::tempdir().unwrap(), environment: Vec::new() }
+    }
+
+    fn with(mut self, variable: &'static str, value: impl ToString) -> Self {
+        self.environment.push((variable, value.to_string()));
+        self
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.path(name), text).unwrap();
+    }
+
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_kernelmark"));
+        command.args(shlex::split(arguments).unwrap()).current_dir(&self.folder);
+        command.env("KERNELMARK_CACHE", self.path("cache")).envs(self.environment.clone());
+        command
+    }
+
+    fn kernelmark(&self, arguments: &str) -> Finished {
+        let output = self.command(arguments).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(!stderr.contains("panicked"), "{stderr}");
+        Finished { code: output.status.code().unwrap(), stdout, stderr }
+    }
+
+    /// Runs into the folder `out`, and returns what was stored there too.
+    fn run(&self, arguments: &str) -> (Finished, Vec<Record>) {
+        let finished = self.kernelmark(&format!("run {arguments} --device cpu --out out --overwrite"));
+        let run =
+            Run::read(&self.path("out/results.json")).unwrap_or_else(|error| panic!("{error}: {}", finished.stderr));
+        (finished, run.records)
+    }
+
+    /// Edits a file in `kernels`, a copy of the real kernel folder.
+    fn plant(&self, file: &str, old: &str, new: &str) {
+        if !self.path("kernels").exists() {
+            let real = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../kernels");
+            assert!(Command::new("cp").arg("-R").arg(real).arg(self.path("kernels")).status().unwrap().success());
+        }
+        let (name, source) = (format!("kernels/{file}"), self.read(&format!("kernels/{file}")));
+        assert!(source.contains(old), "{file} has no `{old}`");
+        self.write(&name, &source.replacen(old, new, 1));
+    }
+}
+
+/// The last statement of `sgemm/naive.cl`, where most faults are planted.
+const STORE: &str = "store(g, row, col, sum);";
+
+/// A statement that takes a time in proportion to `steps`.
+fn delay(steps: &str) -> String {
+    format!("for (volatile int wasted = 0; wasted < {steps}; wasted++) {{}}")
+}

@@ -1,0 +1,71 @@
+//! Under Oclgrind, which sees every access and can pretend to be a small device. Buffers there have no guard bands.
+
+use crate::{STORE, Sandbox};
+use kernelmark_harness::record::Status;
+use std::path::Path;
+
+/// Plain `oclgrind program` crashes when PoCL is installed too, so its runtime is loaded in the loader's place.
+fn sandbox() -> Sandbox {
+    let folders = ["/usr/lib/oclgrind", "/usr/lib/x86_64-linux-gnu/oclgrind", "/usr/lib64/oclgrind", "/usr/local/lib"];
+    let runtime = folders.iter().map(|folder| Path::new(folder).join("liboclgrind-rt.so")).find(|path| path.exists());
+    Sandbox::new().with("OPENCL_DYLIB_PATH", runtime.unwrap().display()).with("OCLGRIND_DATA_RACES", 1)
+}
+
+/// Oclgrind's findings, which go to standard error and name the work-item.
+fn findings(stderr: &str) -> bool {
+    stderr.contains("Invalid ") || stderr.contains("data race")
+}
+
+const OURS: &str = "naive,coalesced,baseline,local-tile,register-1d,register-2d,vector,warp-tile,split-k,skinny,packed";
+
+#[test]
+#[ignore = "needs Oclgrind"]
+fn oclgrind_finds_no_stray_access_or_race_in_sgemm() {
+    let sandbox = sandbox();
+    let sizes = ["1x1x1", "4x5x4", "17x17x33", "127x129x65", "130x293x237", "9x7x133 --trans TT --beta 1"];
+    sandbox.write("cases.txt", &sizes.map(|size| format!("--size {size} --inputs integers\n")).concat());
+    let (finished, records) =
+        sandbox.run(&format!("sgemm --set cases.txt --check --launch-limit 600 --variant {OURS}"));
+    assert!(
+        records.iter().all(|record| record.status == Status::Ok && record.device.contains("Oclgrind")),
+        "{}",
+        finished.stdout
+    );
+    assert!(!findings(&finished.stderr), "{}", finished.stderr);
+}
+
+#[test]
+#[ignore = "needs Oclgrind"]
+fn oclgrind_finds_none_in_the_other_benchmarks() {
+    let layer = "--layer n=2,c=6,h=7,w=9,k=6,r=2,s=3,stride=2x1,pad=1,groups=2 --bias";
+    let others = [
+        &format!("direct-conv {layer}"),
+        &format!("im2col-gemm {layer}"),
+        "spmv-csr stencil27:4",
+        "leukocyte --cells 1 --window 4x5",
+    ];
+    for arguments in others {
+        let (finished, records) = sandbox().run(&format!("{arguments} --check --launch-limit 600"));
+        assert!(records.iter().all(|record| record.status == Status::Ok), "{}", finished.stdout);
+        assert!(!findings(&finished.stderr), "{}", finished.stderr);
+    }
+}
+
+#[test]
+#[ignore = "needs Oclgrind"]
+fn oclgrind_does_find_a_planted_read() {
+    let sandbox = sandbox();
+    sandbox.plant("sgemm/naive.cl", STORE, "store(g, row, col, a[m * k] == 7.0f ? 0.0f : sum);");
+    assert!(findings(&sandbox.run("sgemm --size 2 --check --variant naive --kernel-dir kernels").0.stderr));
+}
+
+#[test]
+#[ignore = "needs Oclgrind"]
+fn oclgrind_as_a_small_device_gets_adapted_or_skipped_variants() {
+    let sandbox = sandbox().with("OCLGRIND_MAX_WGSIZE", 16).with("OCLGRIND_LOCAL_MEM_SIZE", 2048);
+    let (finished, records) =
+        sandbox.run("sgemm --size 3x1000x2048 --check --launch-limit 600 --variant baseline,warp-tile,skinny,auto");
+    let statuses: Vec<_> = records.iter().map(|record| record.status).collect();
+    assert_eq!((finished.code, statuses), (0, vec![Status::Skipped, Status::Skipped, Status::Ok, Status::Ok]));
+    assert_eq!(records[0].reason, "needs work-groups of 256, and the device allows 16");
+}
