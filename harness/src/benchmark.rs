@@ -75,22 +75,28 @@ pub struct Work {
 pub struct Variant<B> {
     pub(crate) name: &'static str,
     pub(crate) kind: Kind,
+    pub(crate) slow_to_build: bool,
     pub(crate) setup: fn(&mut Setup, &B) -> Result<()>,
 }
 
 impl<B> Variant<B> {
     /// A variant in plain OpenCL C.
     pub fn portable(name: &'static str, setup: fn(&mut Setup, &B) -> Result<()>) -> Self {
-        Self { name, kind: Kind::Opencl, setup }
+        Self { name, kind: Kind::Opencl, slow_to_build: false, setup }
     }
 
     /// A variant that uses NVIDIA's assembly language.
     pub fn ptx(name: &'static str, setup: fn(&mut Setup, &B) -> Result<()>) -> Self {
-        Self { name, kind: Kind::OpenclPtx, setup }
+        Self { name, kind: Kind::OpenclPtx, slow_to_build: false, setup }
     }
 
     /// Someone else's library.
     pub fn peer(name: &'static str, setup: fn(&mut Setup, &B) -> Result<()>) -> Self {
-        Self { name, kind: Kind::Peer, setup }
+        Self { name, kind: Kind::Peer, slow_to_build: false, setup }
+    }
+
+    /// Leaves it out of `--quick` unless it is named.
+    pub fn slow_to_build(self) -> Self {
+        Self { slow_to_build: true, ..self }
     }
 }

@@ -15,6 +15,7 @@ pub struct Entry {
     pub(crate) assets: Assets,
     pub(crate) sets: &'static str,
     pub(crate) variants: Vec<(&'static str, Kind)>,
+    pub(crate) slow_to_build: Vec<&'static str>,
     pub(crate) add_arguments: fn(Command) -> Command,
     cases: fn(&ArgMatches) -> Result<Vec<CaseSpec>>,
     generate: fn(&ArgMatches, u64) -> Result<Box<dyn Problem>>,
@@ -39,6 +40,7 @@ impl Entry {
             assets: B::ASSETS,
             sets: B::SETS,
             variants,
+            slow_to_build: B::variants().iter().filter(|v| v.slow_to_build).map(|variant| variant.name).collect(),
             add_arguments: B::Args::augment_args,
             cases: |matches| {
                 let describe = |case: &B::Case| CaseSpec {

@@ -34,10 +34,6 @@ INLINE void arrival_wait(uint arrival, uint count) {
                      : "memory");
 }
 
-INLINE void prefetch_to_l2(global const void *address) {
-    __asm__ volatile("prefetch.global.L2 [%0];" ::"l"((ulong)address));
-}
-
 // Hardware barrier `id` between two warpgroups: one waits at it, and the other only signals.
 INLINE void turn_wait(uint id) {
     __asm__ volatile("bar.sync %0, 256;" ::"r"(id) : "memory");

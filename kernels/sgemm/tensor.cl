@@ -9,7 +9,6 @@
 // warpgroups take turns at the tensor cores, so that one splits and adds while the other multiplies. A work-group that
 // has several tiles keeps its loads running from one into the next.
 //
-// LOOKAHEAD   how many steps early A is brought into the L2 cache; 0 for not at all
 // TILE_N   the columns of a tile of C; it has 128 rows
 // STAGES   the steps of B in shared memory
 // BAND     the tiles down C that are started before the next column of tiles, which keeps B in the L2 cache
@@ -60,14 +59,6 @@ INLINE void read_a(bool f16, float2 *values, Operand *x) {
         }
     }
     *x = from(*x, 0, step_depth(f16));
-}
-
-// Has the work-group ask for the step of A that is LOOKAHEAD after the next, a cache line for each work-item.
-INLINE void prefetch_a(bool f16, Operand x, uint row0, uint step) {
-    const int id = get_local_id(0), row = row0 + (x.along_k ? id % TILE_M : id % 4 * 32);
-    const int along = x.along_k ? id / TILE_M * 32 : id / 4, k = (step + 1 + LOOKAHEAD) * step_depth(f16) + along;
-    if (LOOKAHEAD > 0 && along < step_depth(f16) && row < x.extent && k < x.depth)
-        prefetch_to_l2(address(x, row, k));
 }
 
 // The ring of stages in shared memory, and how far through this work-group's tiles the copies into it have come.
@@ -126,6 +117,7 @@ INLINE void store_pair(Gemm g, uint row, uint col, float2 sums) {
 // Stores a work-item's sums: its two rows, and two of every eight columns from `corner` on.
 INLINE void store_tile(bool f16, Gemm g, uint2 corner, const float *sums, float2 row_scales,
                        global const float *col_scales) {
+    const bool aligned = C_ALIGNED, transposed = C_TRANSPOSED;
     g.c = c_address(g, corner.x, corner.y);
     g.m = sub_sat(g.m, corner.x);
     g.n = sub_sat(g.n, corner.y);
@@ -134,10 +126,10 @@ INLINE void store_tile(bool f16, Gemm g, uint2 corner, const float *sums, float2
         float4 block = (float4)(sums[col / 2], sums[col / 2 + 1], sums[col / 2 + 2], sums[col / 2 + 3]);
         if (f16)
             block *= undo(row_scales).xxyy * undo(*(global const float2 *)(col_scales + corner.y + col)).xyxy;
-        if (C_ALIGNED && !C_TRANSPOSED) {
+        if (aligned && !transposed) {
             store_pair(g, 0, col, block.lo);
             store_pair(g, ROW_GAP, col, block.hi);
-        } else if (C_ALIGNED && ROW_GAP == 1) {
+        } else if (aligned && !g.a.along_k) {
             store_pair(g, 0, col, block.even);
             store_pair(g, 0, col + 1, block.odd);
         } else {
@@ -187,7 +179,6 @@ INLINE void multiply_tiles(bool f16, Gemm g, Ring ring, global const float *scal
             // When the second warpgroup has its turn, both have begun this step, so they are done with the one before.
             if (copies && done > 0)
                 refill(&ring, g, steps);
-            prefetch_a(f16, g.a, corner.x - own_row(), step);
             products_wait();
 #pragma unroll
             for (int i = 0; i < TILE_N / 2; i++) {

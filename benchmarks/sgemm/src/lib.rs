@@ -66,7 +66,7 @@ impl Benchmark for Sgemm {
             Variant::ptx("tensor", |setup, problem| problem.launch(setup, gemm::tensor)),
             Variant::ptx("tensor-f16", |setup, problem| problem.launch(setup, gemm::tensor_f16)),
             Variant::peer("cublas", |setup, problem| cublas::sgemm(setup, &problem.on_host())),
-            Variant::peer("clblast", |setup, problem| clblast::sgemm(setup, &problem.on_host())),
+            Variant::peer("clblast", |setup, problem: &Self| clblast::sgemm(setup, &problem.on_host())).slow_to_build(),
             Variant::peer("openblas", |setup, problem| openblas::sgemm(setup, &problem.on_host())),
         ]
     }

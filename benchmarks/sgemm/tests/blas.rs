@@ -114,6 +114,19 @@ fn tiles_that_divide_the_problem() {
     all_pass(&harness(), "--size 256x384x64 --inputs integers");
 }
 
+/// With so few terms, every row and column has a scale of its own in f16. There are more tiles than multiprocessors,
+/// so a work-group goes from one to the next. These variants are skipped on any other device than a Hopper.
+#[test]
+fn tensor_cores_across_tiles_and_scales() {
+    let harness = harness();
+    let expected = if harness.device().nvidia_capability == Some(90) { 2 } else { 0 };
+    for line in
+        ["2052x2180x2", "2052x2180x4 --trans TT --beta 2", "2181x2051x131 --trans NT", "2180x2052x68 --trans TN"]
+    {
+        assert_eq!(harness.passing(&format!("--size {line}"), &["tensor", "tensor-f16"]).len(), expected);
+    }
+}
+
 #[test]
 fn work_is_counted_past_32_bits() {
     let command = <<Sgemm as Benchmark>::Args as clap::Args>::augment_args(clap::Command::new("sgemm"));

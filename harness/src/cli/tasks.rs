@@ -61,9 +61,12 @@ pub(super) fn tasks<'a>(
                 return Err(Error::Input(format!("{} is {}", case.name, reasons[0])));
             }
         }
-        let all = entry.variants.iter().map(|(name, _)| name.to_string());
+        let is_wanted = |name: &&str| match options.variant.is_empty() {
+            true => !(options.quick && entry.slow_to_build.contains(name)),
+            false => options.variant.iter().any(|wanted| wanted == name),
+        };
         let variants: Vec<_> =
-            all.filter(|name| options.variant.is_empty() || options.variant.contains(name)).collect();
+            entry.variants.iter().map(|(name, _)| *name).filter(is_wanted).map(String::from).collect();
         for device in devices {
             let wanted = options.set.iter().map(String::as_str).filter(|set| entries.len() == 1 || has_set(entry, set));
             let default =

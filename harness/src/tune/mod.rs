@@ -132,8 +132,8 @@ impl Tuning<'_> {
             }
             Ok::<_, Error>(record.median_ms())
         };
-        let leaders = search::search(&choices, (start.params.clone(), start_ms), || began.elapsed() < budget, trial)?;
-        for (params, ms) in leaders {
+        let ranked = search::search(&choices, (start.params.clone(), start_ms), || began.elapsed() < budget, trial)?;
+        for (params, ms) in ranked {
             if !self.passes_probes(variant, &params)? {
                 wrong += 1;
                 continue;

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// A candidate must be this much faster than the best so far to replace it; less is noise.
 const GAIN: f64 = 1.01;
 
-/// Candidates that passed their check, fastest first, ending with `start`.
+/// The candidates that passed their check and beat `start`, fastest first, and then `start`.
 ///
 /// It changes one parameter at a time, nearest values first, and keeps any change that helps. When none does, it
 /// moves two parameters a step at once, since tile sizes often only work together. `trial` is given a candidate and
@@ -18,18 +18,22 @@ pub(super) fn search<E>(
     mut trial: impl FnMut(&Values, f64) -> Result<Option<f64>, E>,
 ) -> Result<Vec<(Values, f64)>, E> {
     let mut tried = BTreeSet::from([start.0.clone()]);
-    let mut leaders = vec![start];
-    while let Some(candidate) = neighbours(choices, &leaders[0].0).into_iter().find(|values| !tried.contains(values)) {
+    let (mut best, mut faster) = (start.clone(), Vec::new());
+    while let Some(candidate) = neighbours(choices, &best.0).into_iter().find(|values| !tried.contains(values)) {
         if !has_time() {
             break;
         }
-        let best_ms = leaders[0].1;
-        if let Some(ms) = trial(&candidate, best_ms)?.filter(|ms| ms * GAIN < best_ms) {
-            leaders.insert(0, (candidate.clone(), ms));
+        if let Some(ms) = trial(&candidate, best.1)?.filter(|ms| ms * GAIN < start.1) {
+            faster.push((candidate.clone(), ms));
+            if ms * GAIN < best.1 {
+                best = (candidate.clone(), ms);
+            }
         }
         tried.insert(candidate);
     }
-    Ok(leaders)
+    faster.sort_by(|a, b| a.1.total_cmp(&b.1));
+    faster.push(start);
+    Ok(faster)
 }
 
 fn neighbours(choices: &BTreeMap<String, Vec<usize>>, from: &Values) -> Vec<Values> {
@@ -55,8 +59,8 @@ mod tests {
         let choices = ["x", "y"].map(|name| (name.to_owned(), vec![1, 2, 4, 8])).into();
         let start = (["x", "y"].map(|name| (name.to_owned(), 1)).into(), time(1, 1).unwrap());
         let has_time = || trials.checked_sub(1).inspect(|left| trials = *left).is_some();
-        let leaders = search(&choices, start, has_time, |v, _| Ok::<_, ()>(time(v["x"], v["y"]))).unwrap();
-        (leaders[0].0["x"], leaders[0].0["y"])
+        let ranked = search(&choices, start, has_time, |v, _| Ok::<_, ()>(time(v["x"], v["y"]))).unwrap();
+        (ranked[0].0["x"], ranked[0].0["y"])
     }
 
     #[test]

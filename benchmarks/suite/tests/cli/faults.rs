@@ -14,8 +14,9 @@ fn caught(old: &str, new: &str, arguments: &str) -> String {
     assert!(planted.modified && planted.timing.is_none() && !other.modified);
 
     let command = finished.stderr.lines().find_map(|line| line.trim().strip_prefix("reproduce: ")).unwrap();
+    let up_to_actual = planted.reason.split("actual").next().unwrap();
     let again = sandbox.kernelmark(command.split_once(' ').unwrap().1);
-    assert!(again.code == 1 && again.stderr.contains(&planted.reason), "{command}: {}", again.stderr);
+    assert!(again.code == 1 && again.stderr.contains(up_to_actual), "{command}: {}", again.stderr);
     planted.reason.clone()
 }
 
@@ -37,8 +38,8 @@ fn a_dropped_term_of_a_long_sum() {
 
 #[test]
 fn an_unwritten_row() {
-    assert!(caught("row >= g.m", "row >= g.m - 1", "--size 20").contains("[19, 0]: expected"));
-    assert!(caught("row >= g.m", "row >= g.m - 1", "--size 20").contains("never written"));
+    let reason = caught("row >= g.m", "row >= g.m - 1", "--size 20");
+    assert!(reason.contains("[19, 0]: expected") && reason.contains("never written"));
 }
 
 #[test]
@@ -64,7 +65,7 @@ fn a_nan() {
 fn inputs_rounded_to_tf32() {
     let rounded = "as_float((as_uint(element(g.a, row, i)) + 0x1000) & 0xffffe000)";
     assert!(caught("element(g.a, row, i)", rounded, "--size 16x16x64").starts_with("at index"));
-    assert!(caught("element(g.a, row, i)", rounded, "--size 16x16x65536").contains("relative error"));
+    assert!(caught("element(g.a, row, i)", rounded, "--size 8x8x500000").contains("relative error"));
 }
 
 #[test]

@@ -50,7 +50,9 @@ pub fn sgemm(setup: &mut Setup, gemm: &HostGemm) -> Result<()> {
         cuda.time((TRIAL_MS / ms).clamp(1.0, 64.0) as usize, launch, None)
     };
     let mut best = (time(&plain)?, plain);
-    for algorithm in cublas_lt::algorithms(library, operands)? {
+    // Only the BLAS interface promises to leave A and B unread when alpha is zero.
+    let others = if shape.alpha == 0.0 { Vec::new() } else { cublas_lt::algorithms(library, operands)? };
+    for algorithm in others {
         let ms = time(&algorithm)?;
         if ms < best.0 {
             best = (ms, algorithm);
