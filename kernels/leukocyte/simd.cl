@@ -16,7 +16,7 @@ INLINE void read_row(Vector *row, global const float *middle) {
 }
 
 // Sweeps one row and returns the sum of its changes.
-INLINE float sweep_row(global float *restrict next, global const float *above, global const float *middle,
+INLINE float sweep_row(global float *next, global const float *above, global const float *middle,
                        global const float *below, global const float *image, int cols, float3 flow) {
     Vector changes = 0.0f;
     for (int j = 0; j < cols; j += LANES) {

@@ -27,16 +27,16 @@ INLINE ulong panel_start(Operand x, uint width, uint panel, uint k0) {
 }
 
 // Packs one pass of `count` panels, walking the source in the order that suits its layout.
-INLINE void pack(global float *restrict packed, Operand x, int width, int count) {
+INLINE void pack(global float *packed, Operand x, int width, int count) {
     const uint first = get_group_id(0) * count, last = min(first + count, panels_in(x.extent, width));
     const uint k0 = get_group_id(1) * BLOCK_K, depth = min((uint)BLOCK_K, (uint)x.depth - k0);
     const uint run = x.along_k ? BLOCK_K : 8;
     for (uint i0 = 0; i0 < depth; i0 += run) {
         for (uint panel = first; panel < last; panel++) {
-            global float *restrict out = packed + panel_start(x, width, panel, k0);
+            global float *out = packed + panel_start(x, width, panel, k0);
             const size_t end = min(i0 + run, depth);
             if ((panel + 1) * width <= x.extent) {
-                global const float *restrict in = address(x, panel * width, k0);
+                global const float *in = address(x, panel * width, k0);
                 const size_t outer_step = x.along_k ? x.ld : 1, k_step = x.along_k ? 1 : x.ld;
                 for (size_t i = i0; i < end; i++)
 #pragma unroll

@@ -1,7 +1,7 @@
 //! Typed device memory between two guard bands.
 
-use super::Device;
 use super::handle::{Event, Handle, failed};
+use super::{Device, Grid};
 use crate::{Result, require};
 use bytesize::ByteSize;
 use cl3::{command_queue as queue, memory};
@@ -15,6 +15,9 @@ pub const POISON: u8 = 0xff;
 
 /// What guard bands hold. It is a NaN as f32 and, doubled, as f64, so a stray read spoils the result.
 pub const GUARD_WORD: u32 = 0x7ffa_5a5a;
+
+/// NVIDIA's `clEnqueueFillBuffer` faults far into a large buffer, so larger ones are filled by a kernel of our own.
+const LARGEST_DRIVER_FILL: usize = 1 << 30;
 
 /// A type that buffers can hold and kernels can take.
 pub trait Element: bytemuck::Pod + Send + Sync {
@@ -76,19 +79,27 @@ impl Memory {
         let inner = unsafe { memory::create_sub_buffer(whole.raw(), 0, kind, region) };
         let inner = Handle::new(inner.map_err(&allocating)?, memory::release_mem_object);
         let memory = Self { inner, whole, bytes };
-        if device.guard > 0 {
-            for offset in [0, device.guard + bytes] {
-                fill(device, &memory.whole, GUARD_WORD, offset, device.guard)?;
-            }
+        let band = vec![GUARD_WORD; device.guard / 4];
+        for offset in [0, device.guard + bytes] {
+            write(device, &memory.whole, offset, bytemuck::cast_slice(&band))?;
         }
         Ok(Rc::new(memory))
     }
 
-    pub(super) fn fill(&self, device: &Device, byte: u8) -> Result<Event> {
-        match self.bytes {
-            0 => device.marker(),
-            bytes => fill(device, &self.inner, u32::from_ne_bytes([byte; 4]), 0, bytes),
+    /// Queues a command that sets every byte.
+    pub(super) fn fill(self: &Rc<Self>, device: &Device, byte: u8) -> Result<Event> {
+        let (word, words) = (u32::from_ne_bytes([byte; 4]), self.bytes / 4);
+        if words == 0 {
+            return device.marker();
+        } else if self.bytes > LARGEST_DRIVER_FILL {
+            let grid = Grid::covering([words], [256.min(device.info.max_group)]);
+            return device.helper("fill", grid, &[&Buffer::<u32>::over(self.clone()), &(words as u64), &word]);
         }
+        let (queue, pattern) = (device.queue.raw(), (&raw const word).cast());
+        // SAFETY: the pattern has four bytes and is copied before the call returns; the driver checks the range.
+        let event =
+            unsafe { queue::enqueue_fill_buffer(queue, self.inner.raw(), pattern, 4, 0, self.bytes, 0, null()) };
+        event.map(Event::new).map_err(failed("filling a buffer"))
     }
 
     /// Queues a copy of `source`, which has the same size.
@@ -101,15 +112,7 @@ impl Memory {
 
     /// Copies `bytes` to the device and returns the milliseconds that took.
     pub(super) fn write(&self, device: &Device, bytes: &[u8]) -> Result<f64> {
-        if bytes.is_empty() {
-            return Ok(0.0);
-        }
-        let (queue, to, from) = (device.queue.raw(), self.inner.raw(), bytes.as_ptr().cast());
-        // SAFETY: the write blocks, so `bytes` is only read during the call.
-        let event = unsafe { queue::enqueue_write_buffer(queue, to, 1, 0, bytes.len(), from, 0, null()) };
-        let event = event.map(Event::new).map_err(failed("copying to the device"))?;
-        device.finish()?;
-        event.ms()
+        write(device, &self.inner, 0, bytes)
     }
 
     /// The contents, and the milliseconds that copying them took.
@@ -128,11 +131,16 @@ impl Memory {
     }
 }
 
-fn fill(device: &Device, buffer: &Handle, word: u32, offset: usize, bytes: usize) -> Result<Event> {
-    let (queue, pattern) = (device.queue.raw(), (&raw const word).cast());
-    // SAFETY: the pattern has four bytes and is copied before the call returns; the driver checks the range.
-    let event = unsafe { queue::enqueue_fill_buffer(queue, buffer.raw(), pattern, 4, offset, bytes, 0, null()) };
-    event.map(Event::new).map_err(failed("filling a buffer"))
+fn write(device: &Device, buffer: &Handle, offset: usize, bytes: &[u8]) -> Result<f64> {
+    if bytes.is_empty() {
+        return Ok(0.0);
+    }
+    let (queue, to, from) = (device.queue.raw(), buffer.raw(), bytes.as_ptr().cast());
+    // SAFETY: the write blocks, so `bytes` is only read during the call.
+    let event = unsafe { queue::enqueue_write_buffer(queue, to, 1, offset, bytes.len(), from, 0, null()) };
+    let event = event.map(Event::new).map_err(failed("copying to the device"))?;
+    device.finish()?;
+    event.ms()
 }
 
 fn read<T: Element>(device: &Device, buffer: &Handle, offset: usize, len: usize) -> Result<(Vec<T>, f64)> {

@@ -80,12 +80,13 @@ impl Device {
     pub(super) fn hold(&self, commands: usize) -> Result<()> {
         match self.info.is_cpu() {
             true => Ok(()),
-            false => self.helper("spin", Grid::groups([1], [1]), &[&((commands * SPINS_PER_COMMAND) as u32)]),
+            false => self.helper("spin", Grid::groups([1], [1]), &[&((commands * SPINS_PER_COMMAND) as u32)]).map(drop),
         }
     }
 
-    fn helper(&self, name: &str, grid: Grid, arguments: &[&dyn super::Argument]) -> Result<()> {
+    /// Queues a kernel of `helpers.cl`.
+    pub(super) fn helper(&self, name: &str, grid: Grid, arguments: &[&dyn super::Argument]) -> Result<Event> {
         let program = self.build("harness", include_str!("helpers.cl"), &Defines::new())?;
-        Kernel::new(self, &program, name, grid, arguments)?.enqueue(self, false).map(drop)
+        Kernel::new(self, &program, name, grid, arguments)?.enqueue(self, true)?.map_or_else(|| self.marker(), Ok)
     }
 }

@@ -1,4 +1,9 @@
-// The harness's own kernels. Neither is ever inside a timed span.
+// The harness's own kernels.
+
+kernel void fill(global uint *words, ulong count, uint word) {
+    if (get_global_id(0) < count)
+        words[get_global_id(0)] = word;
+}
 
 // Takes a time in proportion to `steps`. The sum never reaches -1, but the compiler cannot know that.
 kernel void spin(uint steps) {

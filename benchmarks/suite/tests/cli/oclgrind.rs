@@ -11,9 +11,9 @@ fn sandbox() -> Sandbox {
     Sandbox::new().with("OPENCL_DYLIB_PATH", runtime.unwrap().display()).with("OCLGRIND_DATA_RACES", 1)
 }
 
-/// Oclgrind's findings, which go to standard error and name the work-item.
+/// Oclgrind's findings, which go to standard error and name the kernel.
 fn findings(stderr: &str) -> bool {
-    stderr.contains("Invalid ") || stderr.contains("data race")
+    stderr.contains("\tKernel: ")
 }
 
 const OURS: &str = "naive,coalesced,baseline,local-tile,register-1d,register-2d,vector,warp-tile,split-k,skinny,packed";
