@@ -6,7 +6,7 @@ use crate::entry::{AUTO, Problem};
 use crate::measure::{Cache, Runner, Sampler, Settings, Timer, doubts};
 use crate::params::Values;
 use crate::record::{Record, Status};
-use crate::{Entry, Error, Result, Setup};
+use crate::{Entry, Error, Result, Setup, Work};
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 const HOST_THREADS_SETTLE: Duration = Duration::from_millis(120);
 
 /// Some variants of one case.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Job {
     /// The fields that all of the job's records share: benchmark, device and case.
     pub template: Record,
@@ -24,6 +24,8 @@ pub(crate) struct Job {
     pub settings: Settings,
     /// The tuner's parameters, by variant.
     pub tuned: HashMap<String, Values>,
+    /// The work on which each variant was too slow before. It is not tried on as much or more.
+    pub too_slow: HashMap<String, Work>,
     /// Sampling stops at once when a warm launch takes longer than this.
     pub give_up_ms: Option<f64>,
     /// Whether an output may be written for the user; not for the tuner's and the scheduler's own trials.
@@ -132,7 +134,15 @@ impl Execution<'_> {
 
     /// Sets a variant up and checks its first launch, whose time it returns. `auto` takes its first choice that runs.
     pub fn start(&mut self, record: &mut Record) -> Result<(Box<dyn Runner>, f64), Failure> {
-        let blank = record.clone();
+        let (blank, work) = (record.clone(), record.work);
+        if self
+            .job
+            .too_slow
+            .get(&blank.variant)
+            .is_some_and(|slow| slow.flops <= work.flops && slow.bytes <= work.bytes)
+        {
+            return Err(Error::Unsupported("too slow on a smaller case; see --launch-limit".into()).into());
+        }
         if blank.variant != AUTO {
             return self.start_concrete(record);
         }
@@ -209,7 +219,7 @@ impl Execution<'_> {
         let Contender { record, runner, sampler } = contender;
         let mut hopeless = false;
         for done in 0.. {
-            if !sampler.wants_warm_up(done) {
+            if !sampler.wants_warm_up(done) || (hopeless && sampler.batch() == 1) {
                 break;
             }
             runner.restore()?;

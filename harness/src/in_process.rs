@@ -106,9 +106,8 @@ impl InProcess {
             template: Record { benchmark: self.entry.name.into(), case: case.into(), ..Record::default() },
             variants: variants.iter().map(|name| name.to_string()).collect(),
             settings: self.settings.clone(),
-            tuned: Default::default(),
-            give_up_ms: None,
             export: true,
+            ..Job::default()
         }
     }
 

@@ -11,9 +11,10 @@ use crate::tune::Tuner;
 use crate::{DeviceInfo, Entry, Footprint, Result};
 use bytesize::ByteSize;
 use std::collections::HashMap;
+use std::path::PathBuf;
 
-/// How much lower a variant's rate can be on a large case than on the probe case, whose data fits in a cache.
-const PROBE_SLACK: f64 = 100.0;
+/// How much lower a variant's rate can be on a large case than on a default one, whose data may fit in a cache.
+const RATE_SLACK: f64 = 10.0;
 
 /// One benchmark on one device.
 pub(crate) struct Task<'a> {
@@ -21,6 +22,8 @@ pub(crate) struct Task<'a> {
     pub device: DeviceInfo,
     pub cases: Vec<CaseSpec>,
     pub variants: Vec<String>,
+    /// Where its arrays go below the folder of `--save-arrays`, which several tasks may share.
+    pub subfolder: PathBuf,
 }
 
 impl Task<'_> {
@@ -33,7 +36,14 @@ impl Task<'_> {
             arguments: case.arguments.clone(),
             ..Record::default()
         };
-        Job { template, variants, settings: settings.clone(), tuned: HashMap::new(), give_up_ms: None, export: true }
+        let save_arrays = settings.save_arrays.as_ref().map(|root| root.join(&self.subfolder));
+        Job {
+            template,
+            variants,
+            settings: Settings { save_arrays, ..settings.clone() },
+            export: true,
+            ..Job::default()
+        }
     }
 
     /// A job for the harness's own use, which writes no files.
@@ -53,46 +63,39 @@ pub(crate) struct Scheduler {
 impl Scheduler {
     /// Runs every case of a task, and returns whether any of them had input that could not be used.
     pub fn run(&mut self, task: &Task) -> Result<bool> {
-        let mut refused = false;
+        let (mut refused, mut too_slow) = (false, HashMap::new());
         for case in &task.cases {
             self.reporter.begin_case(task.entry.name, &case.name);
-            let mut job = task.job(case, task.variants.clone(), &self.settings);
-            let records = match shortfall(&case.footprint, &task.device) {
-                Some(reason) => {
-                    job.variants.iter().map(|v| job.blank(task.entry, v).ended(Status::Skipped, &reason)).collect()
+            let job = Job { too_slow: too_slow.clone(), ..task.job(case, task.variants.clone(), &self.settings) };
+            if let Some(reason) = shortfall(&case.footprint, &task.device) {
+                let skip = |variant: &String| job.blank(task.entry, variant).ended(Status::Skipped, &reason);
+                self.reporter.add_case(job.variants.iter().map(skip).collect())?;
+                continue;
+            }
+            let tuned = self.tuner.parameters(&mut self.supervisor, &self.reporter, task, case, &self.settings)?;
+            let mut outcome =
+                self.supervisor.run(task.entry, &Job { tuned, ..job }, &mut |name| self.reporter.active(name))?;
+            for record in outcome.records.iter_mut().filter(|record| record.status == Status::Timeout) {
+                if !outcome.quick.contains(&record.variant) && self.is_merely_slow(task, record)? {
+                    (record.status, record.reason) =
+                        (Status::Skipped, format!("too slow: {}; see --launch-limit", record.reason));
+                    too_slow.insert(record.variant.clone(), record.work);
                 }
-                None => {
-                    job.tuned =
-                        self.tuner.parameters(&mut self.supervisor, &self.reporter, task, case, &self.settings)?;
-                    let outcome =
-                        self.supervisor.run(task.entry, &job, &mut |variant| self.reporter.active(variant))?;
-                    refused |= outcome.refused;
-                    outcome.records.into_iter().map(|record| self.slow_or_hung(task, record)).collect::<Result<_>>()?
-                }
-            };
-            self.reporter.add_case(records)?;
+            }
+            refused |= outcome.refused;
+            self.reporter.add_case(outcome.records)?;
         }
         self.reporter.end_task()?;
         Ok(refused)
     }
 
-    /// Turns a `timeout` into `skipped` if the variant's rate on the small probe case can explain it.
-    fn slow_or_hung(&mut self, task: &Task, record: Record) -> Result<Record> {
-        if record.status != Status::Timeout {
-            return Ok(record);
-        }
-        let Some(probe) = sets::load(task.entry, sets::PROBE, &[])?.into_iter().next() else { return Ok(record) };
-        let job = task.trial(&probe, record.concrete_variant(), &self.settings, Some(10.0));
-        let probed = self.supervisor.run(task.entry, &job, &mut |_| {})?.records.remove(0);
-        let limit_ms = self.settings.launch_limit_ms;
-        let expected_ms = probed.median_ms().map(|ms| ms * record.work.flops / probed.work.flops);
-        Ok(match expected_ms {
-            Some(ms) if ms * PROBE_SLACK > limit_ms => {
-                let seconds = limit_ms / 1e3;
-                record.ended(Status::Skipped, format!("too slow: a launch takes over {seconds} s (see --launch-limit)"))
-            }
-            _ => record,
-        })
+    /// Whether a variant's rate on the device's first default case can explain its time-out.
+    fn is_merely_slow(&mut self, task: &Task, record: &Record) -> Result<bool> {
+        let cases = sets::load(task.entry, sets::default_name(&task.device, false), &[])?;
+        let job = task.trial(&cases[0], record.concrete_variant(), &self.settings, Some(10.0));
+        let known = self.supervisor.run(task.entry, &job, &mut |_| {})?.records.remove(0);
+        let growth = (record.work.flops / known.work.flops).max(record.work.bytes / known.work.bytes);
+        Ok(known.median_ms().is_some_and(|ms| ms * growth * RATE_SLACK > self.settings.launch_limit_ms))
     }
 }
 

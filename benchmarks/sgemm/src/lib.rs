@@ -7,7 +7,7 @@ mod inputs;
 use case::{Args, Case};
 use inputs::{GAP, Inputs, elements, gaps};
 use kernelmark_harness::check::{Mismatch, Reference, Verdict};
-use kernelmark_harness::{Array, Assets, Benchmark, DeviceInfo, Outputs, Result, Setup, Variant, Work};
+use kernelmark_harness::{Array, Assets, Benchmark, DeviceInfo, Error, Outputs, Result, Setup, Variant, Work};
 use kernelmark_support::gemm::{self, Gemm, Launcher, Layout, Shape, ladder};
 use kernelmark_support::peers::{HostGemm, clblast, cublas, openblas};
 use kernelmark_support::product::{Product, product};
@@ -40,7 +40,7 @@ impl Benchmark for Sgemm {
         let Case { shape, inputs } = case;
         let (a, b) = (inputs.matrix(seed, "a", &shape.a), inputs.matrix(seed, "b", &shape.b));
         let c = (shape.beta != 0.0).then(|| inputs.matrix(seed, "c", &shape.c));
-        let reference = reference(&case, &a, &b, c.as_deref());
+        let reference = reference(&case, &a, &b, c.as_deref())?;
         Ok(Self { case, seed, a, b, c, reference })
     }
 
@@ -128,7 +128,7 @@ fn array(buffer: &[f32], layout: Layout) -> Array {
     Array::f32(&[layout.rows, layout.cols], elements(buffer, &layout).into_owned())
 }
 
-fn reference(Case { shape, inputs }: &Case, a: &[f32], b: &[f32], c: Option<&[f32]>) -> Reference {
+fn reference(Case { shape, inputs }: &Case, a: &[f32], b: &[f32], c: Option<&[f32]>) -> Result<Reference> {
     let (Shape { alpha, beta, .. }, [m, n, k]) = (*shape, shape.sizes());
     // BLAS does not read A and B if alpha is zero.
     let terms = if alpha == 0.0 { 0 } else { k };
@@ -139,9 +139,12 @@ fn reference(Case { shape, inputs }: &Case, a: &[f32], b: &[f32], c: Option<&[f3
         *value = f64::from(alpha) * *value + old;
         *magnitude = f64::from(alpha.abs()) * *magnitude + old.abs();
     });
+    if magnitudes.par_iter().any(|magnitude| magnitude.is_finite() && *magnitude > f64::from(f32::MAX) / 2.0) {
+        return Err(Error::Input("with these inputs, this alpha or beta could overflow f32".into()));
+    }
     let exact = alpha.fract() == 0.0 && beta.fract() == 0.0 && 9.0 * k as f32 * alpha.abs() + 3.0 * beta.abs() < 1.6e7;
-    match inputs {
+    Ok(match inputs {
         Inputs::Integers if exact => Reference::within(&[m, n], values, vec![0.0; m * n]),
         _ => Reference::random_sums::<f32>(&[m, n], values, magnitudes, k),
-    }
+    })
 }

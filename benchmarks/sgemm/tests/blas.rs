@@ -136,6 +136,22 @@ fn work_is_counted_past_32_bits() {
     assert_eq!(cases[1].footprint().buffers[2], 1e10);
 }
 
+#[test]
+fn results_that_underflow_pass_and_those_that_could_overflow_are_refused() {
+    let harness = harness();
+    assert_eq!(harness.passing("--size 33x33x1 --inputs wide --alpha 1e-20", &["naive"]), ["naive"]);
+    let error = harness.run("--size 256 --inputs wide --alpha 1e12", &["naive"]).unwrap_err();
+    assert!(error.to_string().contains("could overflow f32"));
+}
+
+#[test]
+#[ignore = "needs buffers of 9 GB and 80 GB of host memory"]
+fn huge_matrices_of_more_than_2_to_the_31_elements() {
+    for size in ["46400x46404x8", "2200000x20x1000 --trans TN"] {
+        assert_eq!(harness().passing(&format!("--size {size}"), &["split-k", "auto"]), ["split-k", "auto"]);
+    }
+}
+
 fn peer_takes_every_layout(peer: &str) {
     let harness = harness();
     for line in ["--trans NT --beta 0.5", "--layout col --trans TN --lda 70 --ldc 99 --offsets 1,2,3 --alpha -2"] {

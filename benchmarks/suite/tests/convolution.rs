@@ -36,6 +36,13 @@ fn depthwise() {
     all_pass("--layer n=2,c=6,h=10,w=9,k=6,r=3,s=3,pad=1,groups=6 --bias");
 }
 
+#[test]
+#[ignore = "needs a buffer of 9 GB"]
+fn huge_im2col_matrix_of_more_than_2_to_the_31_elements() {
+    let harness = InProcess::new::<Im2colGemm>().unwrap();
+    assert_eq!(harness.passing("--layer c=128,h=1366,w=1366,k=2,r=3,s=3,pad=1", &["auto"]), ["auto"]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 4, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 0, ..Default::default() })]
 

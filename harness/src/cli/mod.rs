@@ -22,7 +22,7 @@ const COULD_NOT_RUN: u8 = 2;
 /// The whole program of benchmark `B`.
 pub fn main<B: Benchmark>() -> ExitCode {
     program(&[Entry::of::<B>()], |entries| {
-        let matches = Options::augment_args(benchmark_command(&entries[0])).version(VERSION).get_matches();
+        let matches = benchmark_command(&entries[0]).version(VERSION).get_matches();
         run(&[&entries[0]], tasks::own_arguments(&entries[0], &matches)?, &matches, false)
     })
 }
@@ -35,6 +35,10 @@ pub fn suite_main(entries: &[Entry]) -> ExitCode {
             .subcommand_value_name("BENCHMARK")
             .subcommand_help_heading("Benchmarks")
             .disable_help_subcommand(true)
+            .args_conflicts_with_subcommands(true)
+            .override_usage(
+                "kernelmark run [OPTIONS]\n       kernelmark run BENCHMARK [OPTIONS] [THE BENCHMARK'S OWN ARGUMENTS]",
+            )
             .subcommands(entries.iter().map(benchmark_command));
         let matches = Command::new("kernelmark")
             .about("An OpenCL benchmark suite in which every time is backed by a check")
@@ -67,7 +71,10 @@ fn program(entries: &[Entry], parent: impl FnOnce(&[Entry]) -> Result<u8>) -> Ex
 fn benchmark_command(entry: &Entry) -> Command {
     let variants: Vec<_> = entry.variants.iter().map(|(name, _)| *name).collect();
     let lists = format!("Variants: {}\nSets: {}", variants.join(", "), sets::names(entry).join(", "));
-    (entry.add_arguments)(Command::new(entry.name)).about(entry.about).long_about(None).after_help(lists)
+    Options::augment_args((entry.add_arguments)(Command::new(entry.name)))
+        .about(entry.about)
+        .long_about(None)
+        .after_help(lists)
 }
 
 fn run(entries: &[&Entry], arguments: Vec<String>, matches: &ArgMatches, in_suite: bool) -> Result<u8> {

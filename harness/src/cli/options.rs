@@ -10,58 +10,58 @@ use std::time::Duration;
 #[command(next_help_heading = "Harness", about = None, long_about = None)]
 pub(super) struct Options {
     /// An index, part of a name, gpu, cpu or all [default: the strongest GPU, else a CPU]
-    #[arg(long, global = true, value_name = "X")]
+    #[arg(long, value_name = "X")]
     pub device: Option<String>,
     /// A named problem set, or a file with one case a line, spelled as on the command line
-    #[arg(long, global = true, value_name = "NAME|FILE")]
+    #[arg(long, value_name = "NAME|FILE")]
     pub set: Vec<String>,
     /// Only these variants
-    #[arg(long, global = true, value_name = "A,B", value_delimiter = ',', value_parser = |name: &str| Ok::<_, String>(name.trim().to_owned()))]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = |name: &str| Ok::<_, String>(name.trim().to_owned()))]
     pub variant: Vec<String>,
     /// Small cases and few samples
-    #[arg(long, global = true)]
+    #[arg(long)]
     pub quick: bool,
     /// One verified launch per variant, with no timing
-    #[arg(long, global = true, conflicts_with = "tune")]
+    #[arg(long, conflicts_with = "tune")]
     check: bool,
     /// Write results and plots directly in DIR [default: a new folder in reports/runs]
-    #[arg(long, global = true, value_name = "DIR")]
+    #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Replace the results that are in the --out folder
-    #[arg(long, global = true, requires = "out")]
+    #[arg(long, requires = "out")]
     pub overwrite: bool,
     /// What to print on standard output
-    #[arg(long, global = true, value_enum, default_value_t)]
+    #[arg(long, value_enum, default_value_t)]
     pub format: Format,
     /// Write DIR/CASE/NAME.npy for each input and DIR/CASE/VARIANT.out.npy for each output
-    #[arg(long, global = true, value_name = "DIR")]
+    #[arg(long, value_name = "DIR")]
     save_arrays: Option<PathBuf>,
     /// Take kernels from a copy of kernels/
-    #[arg(long, global = true, value_name = "DIR")]
+    #[arg(long, value_name = "DIR")]
     kernel_dir: Option<PathBuf>,
     /// Set a variant's parameter, such as a tile size
-    #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = parameter)]
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parameter)]
     param: Vec<(String, usize)>,
     /// Search each variant's parameters for each case, and keep the winners for later runs
-    #[arg(long, global = true)]
+    #[arg(long)]
     tune: bool,
     /// The time for tuning one variant on one case
-    #[arg(long, global = true, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
     tune_budget: Duration,
     /// Use the shipped parameters, whatever --tune found earlier
-    #[arg(long, global = true, conflicts_with = "tune")]
+    #[arg(long, conflicts_with = "tune")]
     untuned: bool,
     /// The state of the device's cache before each sample
-    #[arg(long, global = true, value_enum, default_value_t)]
+    #[arg(long, value_enum, default_value_t)]
     cache: Cache,
     /// The seed of the inputs
-    #[arg(long, global = true, value_name = "N", default_value_t = 1)]
+    #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     /// The time for sampling one variant on one case [default: 0.5, or 0.05 with --quick]
-    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     budget: Option<Duration>,
     /// Give up on a variant when one launch takes longer
-    #[arg(long, global = true, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     launch_limit: Duration,
 }
 

@@ -5,7 +5,7 @@ use crate::entry::CaseSpec;
 use crate::{DeviceInfo, Entry, Error, Result};
 use std::path::Path;
 
-/// Small, awkward cases. The tuner checks its winners on them, and the first tells a slow variant from a hung one.
+/// Small, awkward cases. The tuner checks its winners on them.
 pub(crate) const PROBE: &str = "probe";
 
 /// The set that runs when no case is named.

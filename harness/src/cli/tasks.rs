@@ -76,7 +76,10 @@ pub(super) fn tasks<'a>(
                 cases.extend(sets::load(entry, set, arguments)?);
             }
             if !cases.is_empty() && !variants.is_empty() {
-                tasks.push(Task { entry, device: device.clone(), cases: distinct(cases), variants: variants.clone() });
+                let levels = [(devices.len(), format!("device{}", device.index)), (entries.len(), entry.name.into())];
+                let subfolder = levels.into_iter().filter(|(count, _)| *count > 1).map(|(_, name)| name).collect();
+                let (device, cases, variants) = (device.clone(), distinct(cases), variants.clone());
+                tasks.push(Task { entry, device, cases, variants, subfolder });
             }
         }
     }
@@ -98,7 +101,7 @@ fn distinct(mut cases: Vec<CaseSpec>) -> Vec<CaseSpec> {
     cases
 }
 
-/// Refuses a `--param` that no kernel could take, and a `--kernel-dir` that is not a folder.
+/// Refuses a `--param` that no kernel could take, and a `--kernel-dir` with no kernels.
 pub(super) fn check_settings(entry: &Entry, settings: &Settings) -> Result<()> {
     let catalogue = Catalogue::load(&entry.assets)?;
     for (name, value) in &settings.params {
@@ -110,6 +113,9 @@ pub(super) fn check_settings(entry: &Entry, settings: &Settings) -> Result<()> {
             _ => {}
         }
     }
-    let readable = |folder: &Path| std::fs::read_dir(folder).map(drop).map_err(Error::at(folder));
-    settings.kernel_dir.as_deref().map_or(Ok(()), readable)
+    let has_kernels = |folder: &Path| entry.assets.kernels.dirs().any(|own| folder.join(own.path()).is_dir());
+    match settings.kernel_dir.as_deref().filter(|folder| !has_kernels(folder)) {
+        Some(folder) => Err(Error::Input(format!("{} is not a copy of the folder kernels/", folder.display()))),
+        None => Ok(()),
+    }
 }

@@ -5,6 +5,7 @@ use super::{Device, Grid};
 use crate::{Result, require};
 use bytesize::ByteSize;
 use cl3::{command_queue as queue, memory};
+use std::cell::RefCell;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ptr::{null, null_mut};
@@ -49,16 +50,18 @@ impl<T: Element> Buffer<T> {
         self.memory.bytes / size_of::<T>()
     }
 
-    /// The `cl_mem`, for a peer library to borrow while this buffer lives.
+    /// The `cl_mem`, for a peer library to borrow. It can differ from one launch to the next.
     pub fn raw(&self) -> *mut c_void {
-        self.memory.inner.raw()
+        self.memory.raw()
     }
 }
 
 /// An allocation whose middle is a sub-buffer, which is all that kernels see.
 pub struct Memory {
-    pub(super) inner: Handle,
+    inner: Handle,
     whole: Handle,
+    /// What launches use in place of this memory, for the time being.
+    pub(super) stand_in: RefCell<Option<Rc<Memory>>>,
     pub(super) bytes: usize,
 }
 
@@ -78,12 +81,16 @@ impl Memory {
         // SAFETY: `region` is the structure that this kind of sub-buffer takes, and it outlives the call.
         let inner = unsafe { memory::create_sub_buffer(whole.raw(), 0, kind, region) };
         let inner = Handle::new(inner.map_err(&allocating)?, memory::release_mem_object);
-        let memory = Self { inner, whole, bytes };
+        let memory = Self { inner, whole, stand_in: RefCell::default(), bytes };
         let band = vec![GUARD_WORD; device.guard / 4];
         for offset in [0, device.guard + bytes] {
             write(device, &memory.whole, offset, bytemuck::cast_slice(&band))?;
         }
         Ok(Rc::new(memory))
+    }
+
+    pub(super) fn raw(&self) -> *mut c_void {
+        self.stand_in.borrow().as_deref().unwrap_or(self).inner.raw()
     }
 
     /// Queues a command that sets every byte.

@@ -48,7 +48,7 @@ pub trait Argument {
     fn value(&self) -> Value;
 }
 
-/// An argument's bytes and type.
+/// A scalar's bytes or a buffer's memory, and its type.
 pub struct Value {
     bytes: Vec<u8>,
     element: &'static str,
@@ -63,8 +63,7 @@ impl<T: Element> Argument for T {
 
 impl<T: Element> Argument for Buffer<T> {
     fn value(&self) -> Value {
-        let bytes = self.raw().expose_provenance().to_ne_bytes().to_vec();
-        Value { bytes, element: T::NAME, memory: Some(self.memory.clone()) }
+        Value { bytes: Vec::new(), element: T::NAME, memory: Some(self.memory.clone()) }
     }
 }
 
@@ -73,8 +72,7 @@ pub(crate) struct Kernel {
     pub name: String,
     handle: Handle,
     grid: Grid,
-    /// OpenCL does not keep a kernel's buffers alive.
-    _arguments: Vec<Value>,
+    arguments: Vec<Value>,
 }
 
 impl Kernel {
@@ -104,17 +102,18 @@ impl Kernel {
                 let given = format!("{}{}", value.element, if value.memory.is_some() { "*" } else { "" });
                 return Err(Error::Driver(format!("argument {index} of kernel {name} is {declared}, not {given}")));
             }
-            // SAFETY: the bytes are a scalar or a live `cl_mem`, as the kernel declares, and are copied by the call.
-            unsafe { cl::set_kernel_arg(handle.raw(), index, value.bytes.len(), value.bytes.as_ptr().cast()) }
-                .map_err(failed(&action))?;
+            value.set(&handle, index).map_err(failed(&action))?;
         }
-        Ok(Self { name: name.to_owned(), handle, grid, _arguments: values })
+        Ok(Self { name: name.to_owned(), handle, grid, arguments: values })
     }
 
     /// Queues the launch. An event costs the device microseconds, so there is one only if `timed`.
     pub(super) fn enqueue(&self, device: &Device, timed: bool) -> Result<Option<Event>> {
         let Grid { groups, local } = self.grid;
         let global: [usize; 3] = std::array::from_fn(|axis| groups[axis] * local[axis]);
+        for (index, buffer) in (0..).zip(&self.arguments).filter(|(_, value)| value.memory.is_some()) {
+            buffer.set(&self.handle, index).map_err(failed("setting a kernel's buffer"))?;
+        }
         let mut event = null_mut();
         let wanted = if timed { &raw mut event } else { null_mut() };
         let (queue, kernel) = (device.queue.raw(), self.handle.raw());
@@ -142,6 +141,13 @@ impl Kernel {
 }
 
 impl Value {
+    fn set(&self, kernel: &Handle, index: u32) -> Result<(), i32> {
+        let buffer = self.memory.as_ref().map(|memory| memory.raw().expose_provenance().to_ne_bytes());
+        let bytes = buffer.as_ref().map_or(&self.bytes[..], |buffer| buffer);
+        // SAFETY: the bytes are a scalar or a live `cl_mem`, as the kernel declares, and are copied by the call.
+        unsafe { cl::set_kernel_arg(kernel.raw(), index, bytes.len(), bytes.as_ptr().cast()) }
+    }
+
     /// Whether this fits a parameter of the declared type. A buffer may be taken as vectors, and a typedef as anything.
     fn suits(&self, declared: &str) -> bool {
         let pointee = declared.trim_end_matches(|c: char| c == '*' || c == ' ' || c.is_ascii_digit());

@@ -24,14 +24,21 @@ enum Step {
 
 type Download = Box<dyn Fn(&Device, Outputs) -> Result<(Outputs, f64)>>;
 
+/// A buffer that a launch reads and overwrites.
+struct Restored {
+    memory: Rc<Memory>,
+    original: Rc<Memory>,
+    /// Fresh copies for all launches of a batch but the last, so that no restoring falls between them.
+    spares: Vec<Rc<Memory>>,
+}
+
 pub(crate) struct Plan {
     device: Rc<Device>,
     steps: Vec<Step>,
     /// Every buffer, with a word for its role.
     guarded: Vec<(&'static str, Rc<Memory>)>,
     poisoned: Vec<Rc<Memory>>,
-    /// Buffers that a launch reads and overwrites, each with a copy of its first contents.
-    restored: Vec<(Rc<Memory>, Rc<Memory>)>,
+    restored: Vec<Restored>,
     downloads: Vec<Download>,
     pub costs: Costs,
 }
@@ -72,7 +79,7 @@ impl Plan {
         match initial {
             Some(values) => {
                 let original = self.input(values)?.memory;
-                self.restored.push((memory.clone(), original));
+                self.restored.push(Restored { memory: memory.clone(), original, spares: Vec::new() });
             }
             None => self.poisoned.push(memory.clone()),
         }
@@ -104,6 +111,10 @@ impl Plan {
         let (device, count) = (&*self.device, launches * self.steps.len());
         let mut events = Vec::new();
         for (index, step) in self.steps.iter().cycle().take(count).enumerate() {
+            let launch = index / self.steps.len();
+            for Restored { memory, spares, .. } in &self.restored {
+                memory.stand_in.replace(spares[..launches - 1].get(launch).cloned());
+            }
             let (start, end) = (each_step || index == 0, each_step || index == count - 1);
             events.push(match step {
                 Step::Kernel(kernel) => Vec::from_iter(kernel.enqueue(device, start || end)?),
@@ -140,23 +151,20 @@ impl Runner for Plan {
     }
 
     fn restore(&mut self) -> Result<()> {
-        self.restored.iter().try_for_each(|(memory, original)| memory.copy_from(&self.device, original))
+        self.restored.iter().try_for_each(|Restored { memory, original, .. }| memory.copy_from(&self.device, original))
     }
 
     fn run(&mut self, launches: usize) -> Result<f64> {
-        self.device.hold(launches * (self.steps.len() + self.restored.len()))?;
-        // Restoring is not timed, so launches that need it are timed one by one, though still queued together.
-        let (spans, each) = if self.restored.is_empty() { (1, launches) } else { (launches, 1) };
-        let mut queued = Vec::new();
-        for index in 0..spans {
-            if index > 0 {
-                self.restore()?;
+        for Restored { original, spares, .. } in &mut self.restored {
+            while spares.len() < launches - 1 {
+                spares.push(Memory::new(&self.device, original.bytes)?);
             }
-            queued.push(self.enqueue(each, false)?);
+            spares[..launches - 1].iter().try_for_each(|spare| spare.copy_from(&self.device, original))?;
         }
+        self.device.hold(launches * self.steps.len())?;
+        let events = self.enqueue(launches, false)?;
         self.device.finish()?;
-        let total = queued.iter().map(|events| span(events)).sum::<Result<f64>>()?;
-        Ok(total / launches as f64)
+        Ok(span(&events)? / launches as f64)
     }
 
     fn stages(&mut self) -> Result<Vec<Stage>> {

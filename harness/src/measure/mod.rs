@@ -27,7 +27,7 @@ pub trait Runner {
     fn poison(&mut self) -> Result<()>;
     /// Puts back whatever a launch both reads and overwrites.
     fn restore(&mut self) -> Result<()>;
-    /// Queues that many launches ahead, restoring between them untimed, and returns the mean milliseconds of one.
+    /// Queues that many launches ahead, each starting from restored state, and returns the mean milliseconds of one.
     fn run(&mut self, launches: usize) -> Result<f64>;
     /// Launches once more to time each command; empty, with no launch, if there is only one.
     fn stages(&mut self) -> Result<Vec<Stage>> {

@@ -4,10 +4,11 @@ use super::{MARK, Reply, Request, WORKER_FLAG};
 use crate::execute::{Job, Progress};
 use crate::record::{Record, Status};
 use crate::{DeviceInfo, Entry, Error, Result};
+use std::collections::HashSet;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// The longest that a variant may build or copy, and that a driver may take to list its devices.
 const WORK_LIMIT: Duration = Duration::from_secs(600);
@@ -19,9 +20,12 @@ pub(crate) struct Supervisor {
 }
 
 /// How a job went.
+#[derive(Default)]
 pub(crate) struct Outcome {
     /// One for each variant, in the job's order. A launch past the limit is a `timeout`.
     pub records: Vec<Record>,
+    /// The variants that have finished a launch in a tenth of the limit. If one of them timed out, it hung.
+    pub quick: HashSet<String>,
     /// Whether the case as a whole could not run.
     pub refused: bool,
 }
@@ -41,18 +45,18 @@ impl Supervisor {
 
     /// Runs every variant of `job`, with as many workers as that takes. `active` is told which variant has the device.
     pub fn run(&mut self, entry: &Entry, job: &Job, active: &mut dyn FnMut(&str)) -> Result<Outcome> {
-        let (mut rest, mut records, mut refused) = (job.clone(), Vec::new(), false);
+        let (mut rest, mut outcome) = (job.clone(), Outcome::default());
         while !rest.variants.is_empty() {
-            if let Some(reason) = self.attempt(entry, &rest, &mut records, active)? {
-                records.extend(
-                    rest.variants.iter().map(|variant| job.blank(entry, variant).ended(Status::Error, &reason)),
-                );
-                refused = true;
+            if let Some(reason) = self.attempt(entry, &rest, &mut outcome, active)? {
+                let errors =
+                    rest.variants.iter().map(|variant| job.blank(entry, variant).ended(Status::Error, &reason));
+                outcome.records.extend(errors);
+                outcome.refused = true;
             }
-            rest.variants.retain(|variant| records.iter().all(|record| record.variant != *variant));
+            rest.variants.retain(|variant| outcome.records.iter().all(|record| record.variant != *variant));
         }
-        let in_order = job.variants.iter().filter_map(|name| records.iter().find(|record| record.variant == *name));
-        Ok(Outcome { records: in_order.cloned().collect(), refused })
+        outcome.records.sort_by_key(|record| job.variants.iter().position(|variant| *variant == record.variant));
+        Ok(outcome)
     }
 
     /// Follows one worker through a job. It adds at least one record or returns why the whole case cannot run.
@@ -60,21 +64,28 @@ impl Supervisor {
         &mut self,
         entry: &Entry,
         job: &Job,
-        records: &mut Vec<Record>,
+        Outcome { records, quick, .. }: &mut Outcome,
         active: &mut dyn FnMut(&str),
     ) -> Result<Option<String>> {
         let mut worker = self.ask(&Request::Run(Box::new(job.clone())))?;
         let launch_limit = Duration::from_secs_f64(job.settings.launch_limit_ms / 1e3);
         let (mut current, mut limit, mut sound) = (None::<Record>, Duration::MAX, true);
+        let mut launching = false;
         loop {
+            let waiting = Instant::now();
             match worker.replies.recv_timeout(limit) {
                 Ok(Reply::Progress(Progress::Working(variant))) => {
                     active(&variant);
+                    if std::mem::take(&mut launching) && waiting.elapsed() < launch_limit / 10 {
+                        quick.insert(variant.clone());
+                    }
                     current =
                         current.filter(|record| record.variant == variant).or_else(|| Some(job.blank(entry, &variant)));
                     limit = WORK_LIMIT;
                 }
-                Ok(Reply::Progress(Progress::Launching(record))) => (current, limit) = (Some(*record), launch_limit),
+                Ok(Reply::Progress(Progress::Launching(record))) => {
+                    (current, limit, launching) = (Some(*record), launch_limit, true)
+                }
                 Ok(Reply::Progress(Progress::Finished(record))) => {
                     // A kernel that failed may have written anywhere, so its worker gets no further job.
                     sound &= !record.status.is_failure();
@@ -89,7 +100,7 @@ impl Supervisor {
                 Err(silence) => {
                     let ending = worker.end();
                     let (status, reason) = match silence {
-                        RecvTimeoutError::Timeout if limit == launch_limit => {
+                        RecvTimeoutError::Timeout if launching => {
                             (Status::Timeout, format!("a launch did not end within {limit:?}"))
                         }
                         RecvTimeoutError::Timeout => (Status::Error, format!("the driver was silent for {limit:?}")),

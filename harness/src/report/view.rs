@@ -46,6 +46,14 @@ pub(super) fn summary(task: &[Record]) -> Vec<String> {
         let ratios: Vec<_> = cases(task).filter_map(|case| speedup(named(case, AUTO), named(case, other))).collect();
         let worst = figure(ratios.iter().copied().reduce(f64::min)?);
         let mean = figure((ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp());
+        // What holds for all of a peer's rows, such as "as shipped", belongs with the ratio.
+        let mut details: Vec<_> =
+            cases(task).filter_map(|case| named(case, other)).map(|record| &record.detail).collect();
+        details.dedup();
+        let other = match details[..] {
+            [detail] if !detail.is_empty() => format!("{other} [{detail}]"),
+            _ => other.to_owned(),
+        };
         Some(match ratios.len() {
             1 => format!("auto is {mean}x {other} on one case"),
             count => format!("auto is {mean}x {other} (geometric mean of {count} cases; worst {worst}x)"),

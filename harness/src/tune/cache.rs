@@ -22,10 +22,10 @@ pub(super) struct Slot(pub PathBuf);
 
 impl Slot {
     /// Under `KERNELMARK_CACHE`, or else the user's cache folder; none if there is neither.
-    pub fn of(device: &DeviceInfo, benchmark: &str, arguments: &[String], variant: &str) -> Option<Self> {
+    pub fn of(device: &DeviceInfo, benchmark: &str, conditions: &str, variant: &str) -> Option<Self> {
         let root = std::env::var_os("KERNELMARK_CACHE").map(PathBuf::from);
         let root = root.or_else(|| Some(dirs::cache_dir()?.join("kernelmark")))?;
-        let key = fingerprint(&format!("{} {} {} {arguments:?}", device.platform, device.name, device.compute_units));
+        let key = fingerprint(&format!("{} {} {} {conditions}", device.platform, device.name, device.compute_units));
         Some(Self(root.join("tuned").join(format!("{benchmark}-{variant}-{key}.json"))))
     }
 

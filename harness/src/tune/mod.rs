@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 
 /// The sampling budget of a candidate.
 const TRIAL_MS: f64 = 100.0;
-/// A candidate this many times slower than the best is dropped after one warm launch.
+/// A candidate this many times slower than the best is dropped without being sampled.
 const HOPELESS: f64 = 1.3;
 
 /// Where parameters other than the shipped ones come from.
@@ -66,7 +66,14 @@ struct Tuning<'a> {
 
 impl Tuning<'_> {
     fn slot(&self, variant: &str) -> Option<Slot> {
-        Slot::of(&self.task.device, self.task.entry.name, &self.case.arguments, variant)
+        // A search with fixed parameters or other kernels says nothing about runs without them.
+        let Settings { params, kernel_dir, .. } = self.settings;
+        let conditions = format!(
+            "{:?} {params:?} {:?}",
+            self.case.arguments,
+            kernel_dir.as_ref().map(|dir| dir.canonicalize().ok())
+        );
+        Slot::of(&self.task.device, self.task.entry.name, &conditions, variant)
     }
 
     fn cached(&self, variant: &str) -> Option<Values> {
@@ -113,7 +120,8 @@ impl Tuning<'_> {
     }
 
     fn search(&mut self, start: &Record, budget: Duration) -> Result<()> {
-        let Some(start_ms) = start.median_ms() else { return Ok(()) };
+        // Defaults that the device cannot run are beaten by anything that it can.
+        let start_ms = start.median_ms().unwrap_or(f64::INFINITY);
         let (variant, began) = (start.concrete_variant(), Instant::now());
         let catalogue = Catalogue::load(&self.task.entry.assets)?;
         let pinned = |key: &String| self.settings.params.keys().any(|name| crate::params::names(name, key));
@@ -122,7 +130,7 @@ impl Tuning<'_> {
         let (mut tried, mut wrong) = (0, 0);
         let trial = |values: &Values, best_ms: f64| {
             let job = self.with(self.case, variant, values, Some(TRIAL_MS));
-            let record = self.run(Job { give_up_ms: Some(HOPELESS * best_ms), ..job })?;
+            let record = self.run(Job { give_up_ms: Some(HOPELESS * best_ms).filter(|ms| ms.is_finite()), ..job })?;
             tried += usize::from(record.status != Status::Skipped);
             wrong += usize::from(record.status.is_failure());
             if record.status != Status::Skipped {
@@ -133,24 +141,33 @@ impl Tuning<'_> {
             Ok::<_, Error>(record.median_ms())
         };
         let ranked = search::search(&choices, (start.params.clone(), start_ms), || began.elapsed() < budget, trial)?;
-        for (params, ms) in ranked {
-            if !self.passes_probes(variant, &params)? {
-                wrong += 1;
-                continue;
-            }
-            let (case, values) = (&self.case.name, crate::params::spell(&params));
+        for (params, _) in ranked {
+            let Some((winner, default)) = self.confirm(variant, &params, &start.params)? else { continue };
+            let time = |record: &Record| record.median_ms().map_or("no time".into(), |ms| format!("{ms:.4} ms"));
+            let (case, before, after, values) =
+                (&self.case.name, time(&default), time(&winner), crate::params::spell(&params));
             self.reporter.note(&format!(
-                "tuned {variant} on {case}: {start_ms:.4} ms to {ms:.4} ms with {values} ({tried} tried, {wrong} failed)"
+                "tuned {variant} on {case}: {before} to {after} with {values} ({tried} tried, {wrong} failed)"
             ));
             let slot = self.slot(variant).ok_or_else(|| Error::Input("set KERNELMARK_CACHE to a folder".into()))?;
-            return slot.store(&Winner {
-                driver: self.task.device.driver.clone(),
-                sources: start.sources.clone(),
-                params,
-            });
+            return slot.store(&Winner { driver: self.task.device.driver.clone(), sources: winner.sources, params });
         }
-        self.reporter.note(&format!("warning: no parameters of {variant} pass on the awkward shapes; none are saved"));
+        self.reporter
+            .note(&format!("warning: no parameters of {variant} were found that run and are right; none are saved"));
         Ok(())
+    }
+
+    /// Times a candidate and the defaults again, since its lead may have been noise. Returns both records if it is
+    /// still ahead and passes the probes.
+    fn confirm(&mut self, variant: &str, candidate: &Values, defaults: &Values) -> Result<Option<(Record, Record)>> {
+        if !self.passes_probes(variant, candidate)? {
+            return Ok(None);
+        }
+        let mut time = |values| self.run(self.with(self.case, variant, values, Some(3.0 * TRIAL_MS)));
+        let winner = time(candidate)?;
+        let default = if candidate == defaults { winner.clone() } else { time(defaults)? };
+        let ahead = winner.median_ms().is_some_and(|ms| ms <= default.median_ms().unwrap_or(f64::INFINITY));
+        Ok(ahead.then_some((winner, default)))
     }
 
     /// Whether the candidate is also right on the awkward shapes of the `probe` set.

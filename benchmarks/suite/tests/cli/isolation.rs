@@ -22,14 +22,16 @@ fn a_crash() {
 
 #[test]
 fn a_hang_on_one_shape() {
-    let (code, statuses, _) = statuses("for (volatile int stuck = m == 8; stuck;) {}", "--size 8 --launch-limit 5");
+    let (code, statuses, _) =
+        statuses("for (volatile int stuck = m == 300; stuck;) {}", "--size 300x256x256 --launch-limit 5");
     assert_eq!((code, statuses), (1, vec![Status::Timeout, Status::Ok]));
 }
 
 #[test]
 fn a_variant_that_is_merely_slow() {
-    let (code, statuses, reason) = statuses(&delay("k * k / 16"), "--size 256x256x8192 --launch-limit 5");
-    assert_eq!((code, statuses), (0, vec![Status::Skipped, Status::Ok]));
+    let (code, statuses, reason) =
+        statuses(&delay("k * k / 16"), "--size 256x256x8192 --size 256x257x8192 --launch-limit 5");
+    assert_eq!((code, statuses), (0, [Status::Skipped, Status::Ok].repeat(2)));
     assert!(reason.starts_with("too slow"));
 }
 

@@ -11,14 +11,14 @@ const SMALL: &str = "sgemm --size 24x20x16 --quick --variant baseline,auto";
 #[test]
 fn the_whole_suite_runs_with_no_input() {
     let sandbox = Sandbox::new();
-    let finished = sandbox.kernelmark("run --quick --device cpu --variant baseline,auto");
+    let finished = sandbox.kernelmark("run --quick --device cpu --variant baseline,auto --save-arrays arrays");
     assert_eq!(finished.code, 0, "{}", finished.stderr);
     assert!(!finished.stderr.contains(['\r', '\u{1b}']), "a progress bar was drawn into a pipe");
     let folder = sandbox.path("reports/runs").read_dir().unwrap().next().unwrap().unwrap().path();
     let records = Run::read(&folder.join("results.json")).unwrap().records;
     assert!(records.len() == 10 && records.iter().all(|record| record.status == Status::Ok && record.timing.is_some()));
     for benchmark in ["sgemm", "direct-conv", "im2col-gemm", "spmv-csr", "leukocyte"] {
-        assert!(finished.stdout.contains(benchmark));
+        assert!(finished.stdout.contains(benchmark) && sandbox.path("arrays").join(benchmark).is_dir());
         let plot = |extension| {
             std::fs::read(folder.join(format!("{benchmark}-device{}-variants.{extension}", records[0].device_index)))
         };

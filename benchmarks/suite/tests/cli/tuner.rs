@@ -53,3 +53,19 @@ fn a_stale_or_damaged_cache_is_ignored_with_a_warning() {
     sandbox.plant("sgemm/operands.cl", "// What every", "// What each");
     ignored("sgemm/baseline.cl has changed");
 }
+
+#[test]
+fn a_search_with_a_fixed_parameter_does_not_reach_other_runs() {
+    let sandbox = Sandbox::new();
+    let arguments = "sgemm --size 64 --variant baseline --quick";
+    assert!(sandbox.run(&format!("{arguments} --tune --param tile=4")).1[0].tuned);
+    let (_, records) = sandbox.run(arguments);
+    assert_eq!((records[0].params[TILE], records[0].tuned), (16, false));
+}
+
+#[test]
+fn tuning_finds_parameters_for_a_device_that_the_defaults_do_not_fit() {
+    let sandbox = Sandbox::new().with("POCL_MAX_WORK_GROUP_SIZE", 16);
+    let (_, records) = sandbox.run("sgemm --size 64 --variant baseline --quick --tune --tune-budget 600");
+    assert_eq!((records[0].status, records[0].params[TILE]), (Status::Ok, 4));
+}

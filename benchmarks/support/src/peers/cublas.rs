@@ -1,6 +1,7 @@
 //! cuBLAS in true FP32, at its best: the fastest of `cublasSgemm` and the algorithms that cuBLASLt proposes.
 
-use super::cuda::{Cleanup, Cuda, CudaRunner, Output};
+use super::cuda::{Cleanup, Cuda};
+use super::cuda_runner::{CudaRunner, Launch, Output};
 use super::library::{Library, Pointer, call};
 use super::{HostGemm, cublas_lt};
 use crate::gemm::Shape;
@@ -17,14 +18,14 @@ const TRIAL_MS: f64 = 3.0;
 const DEFAULT_MATH: i32 = 0;
 
 /// One way to have the library multiply, with its name.
-pub(super) type Algorithm = (String, Box<dyn Fn() -> Result<()>>);
+pub(super) type Algorithm = (String, Launch);
 
 /// A column-major GEMM on the card.
 #[derive(Clone, Copy)]
 pub(super) struct Operands {
     pub shape: Shape,
-    /// The addresses of the first elements of A, B and C.
-    pub addresses: [u64; 3],
+    /// The addresses of the first elements of A and B.
+    pub addresses: [u64; 2],
     pub workspace: u64,
 }
 
@@ -40,14 +41,14 @@ pub fn sgemm(setup: &mut Setup, gemm: &HostGemm) -> Result<()> {
     let start = Instant::now();
     let (a, b, output) = (cuda.upload(a)?, cuda.upload(b)?, Output::new(&cuda, shape.c.buffer_len(), c)?);
     let upload_ms = start.elapsed().as_secs_f64() * 1e3;
-    let addresses = [a.at(shape.a.offset), b.at(shape.b.offset), output.at(shape.c.offset)];
+    let addresses = [a.at(shape.a.offset), b.at(shape.b.offset)];
     let operands = Operands { shape, addresses, workspace: workspace.at(0) };
 
     let (version, plain) = plain(library, operands)?;
     let time = |(_, launch): &Algorithm| {
-        cuda.time(1, launch, None)?;
-        let ms = cuda.time(1, launch, None)?;
-        cuda.time((TRIAL_MS / ms).clamp(1.0, 64.0) as usize, launch, None)
+        let batch = |launches| cuda.time(launches, |_| launch(output.address()));
+        batch(1)?;
+        batch((TRIAL_MS / batch(1)?).clamp(1.0, 64.0) as usize)
     };
     let mut best = (time(&plain)?, plain);
     // Only the BLAS interface promises to leave A and B unread when alpha is zero.
@@ -62,12 +63,12 @@ pub fn sgemm(setup: &mut Setup, gemm: &HostGemm) -> Result<()> {
     setup.describe(format!("{}.{}.{}, FP32, {name}", version / 10000, version / 100 % 100, version % 100));
     let build_ms = start.elapsed().as_secs_f64() * 1e3 - upload_ms;
     let costs = Costs { build_ms, upload_ms, workspace_bytes: WORKSPACE_BYTES as u64, ..Costs::default() };
-    setup.on_runner(CudaRunner { launch, held: vec![a, b, workspace], output }, costs);
+    setup.on_runner(CudaRunner { cuda, launch, held: vec![a, b, workspace], output }, costs);
     Ok(())
 }
 
 /// The library's version, and `cublasSgemm`.
-fn plain(library: Library, Operands { shape, addresses: [a, b, c], workspace }: Operands) -> Result<(i32, Algorithm)> {
+fn plain(library: Library, Operands { shape, addresses: [a, b], workspace }: Operands) -> Result<(i32, Algorithm)> {
     let (mut handle, mut version) = (null_mut(), 0);
     let [m, n, k] = shape.sizes().map(|size| size as i32);
     let [lda, ldb, ldc] = [shape.a, shape.b, shape.c].map(|layout| layout.ld as i32);
@@ -80,8 +81,8 @@ fn plain(library: Library, Operands { shape, addresses: [a, b, c], workspace }: 
         call!(library, cublasGetVersion_v2(handle => Pointer, &mut version => *mut i32))?;
         call!(library, cublasSetMathMode(handle => Pointer, DEFAULT_MATH => i32))?;
         call!(library, cublasSetWorkspace_v2(handle => Pointer, workspace => u64, WORKSPACE_BYTES => usize))?;
-        let launch = move || {
-            let _owned = &cleanup;
+        let launch = move |output: u64| {
+            let (_owned, c) = (&cleanup, output + 4 * shape.c.offset as u64);
             call!(library, cublasSgemm_v2(
                 handle => Pointer, op_a => i32, op_b => i32, m => i32, n => i32, k => i32, &shape.alpha => *const f32,
                 a => u64, lda => i32, b => u64, ldb => i32, &shape.beta => *const f32, c => u64, ldc => i32,

@@ -29,7 +29,8 @@ struct Proposal {
 
 /// `library` is cuBLAS, which brings cuBLASLt with it. None where its functions cannot be reached through it.
 pub(super) fn algorithms(library: Library, operands: Operands) -> Result<Vec<Algorithm>> {
-    let Operands { shape, addresses: [a, b, c], workspace } = operands;
+    let Operands { shape, addresses: [a, b], workspace } = operands;
+    let c_offset = 4 * shape.c.offset as u64;
     let (mut handle, mut operation, mut preference) = (null_mut(), null_mut(), null_mut());
     let (mut layouts, mut cleanups) = ([null_mut(); 3], Vec::new());
     let (mut proposals, mut count) = ([Proposal::default(); PROPOSALS], 0);
@@ -62,7 +63,7 @@ pub(super) fn algorithms(library: Library, operands: Operands) -> Result<Vec<Alg
         call!(library, cublasLtMatmulPreferenceSetAttribute(
             preference => Pointer, PREF_MAX_WORKSPACE_BYTES => i32, &WORKSPACE_BYTES => *const usize, 8 => usize,
         ))?;
-        for (attribute, address) in (PREF_MIN_ALIGNMENT_A_BYTES..).zip([a, b, c, c]) {
+        for (attribute, address) in (PREF_MIN_ALIGNMENT_A_BYTES..).zip([a, b, c_offset, c_offset]) {
             let alignment = 1_u32 << address.trailing_zeros().min(8);
             call!(library, cublasLtMatmulPreferenceSetAttribute(preference => Pointer, attribute => i32, &alignment => *const u32, 4 => usize))?;
         }
@@ -76,8 +77,8 @@ pub(super) fn algorithms(library: Library, operands: Operands) -> Result<Vec<Alg
         let cleanups = Rc::new(cleanups);
         let algorithm = |(index, proposal): (usize, Proposal)| -> Algorithm {
             let cleanups = cleanups.clone();
-            let launch = move || {
-                let _owned = &cleanups;
+            let launch = move |output: u64| {
+                let (_owned, c) = (&cleanups, output + 4 * shape.c.offset as u64);
                 call!(library, cublasLtMatmul(
                     handle => Pointer, operation => Pointer, &shape.alpha => *const f32, a => u64, a_layout => Pointer,
                     b => u64, b_layout => Pointer, &shape.beta => *const f32, c => u64, c_layout => Pointer,

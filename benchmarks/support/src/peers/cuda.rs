@@ -1,17 +1,11 @@
-//! Enough of CUDA's driver interface to run a peer on the card behind an OpenCL device, timed as our kernels are.
+//! Enough of CUDA's driver interface to run a peer on the card behind an OpenCL device.
 
 use super::library::{Library, Pointer, call};
-use kernelmark_harness::check::Mismatch;
-use kernelmark_harness::device::{GUARD_WORD, POISON};
-use kernelmark_harness::measure::{Readback, Runner, Timer};
-use kernelmark_harness::{DeviceInfo, Error, Outputs, Result, require};
+use kernelmark_harness::{DeviceInfo, Error, Result, require};
 use std::ffi::{CStr, CString, c_char};
 use std::ptr::null_mut;
 use std::rc::Rc;
-use std::time::Instant;
 
-/// The floats in the guard band on each side of the output.
-const GUARD: usize = 4096;
 /// What the host is given to queue one call, while the device waits.
 const HOLD_NS: u64 = 40_000;
 
@@ -51,7 +45,7 @@ pub(super) struct Cuda {
 /// Floats on the card.
 pub(super) struct Memory {
     address: u64,
-    len: usize,
+    pub len: usize,
     _allocation: Cleanup,
 }
 
@@ -107,7 +101,7 @@ impl Cuda {
         Ok(memory)
     }
 
-    fn download(&self, memory: &Memory, range: std::ops::Range<usize>) -> Result<Vec<f32>> {
+    pub fn download(&self, memory: &Memory, range: std::ops::Range<usize>) -> Result<Vec<f32>> {
         let mut values = vec![0.0; range.len()];
         // SAFETY: the types are those of cuda.h; `values` has this many bytes, and the copy is synchronous.
         unsafe {
@@ -116,13 +110,13 @@ impl Cuda {
         Ok(values)
     }
 
-    fn fill(&self, memory: &Memory, range: std::ops::Range<usize>, word: u32) -> Result<()> {
+    pub fn fill(&self, memory: &Memory, range: std::ops::Range<usize>, word: u32) -> Result<()> {
         // SAFETY: the types are those of cuda.h, and no host memory is involved.
         unsafe { call!(self.driver, cuMemsetD32_v2(memory.at(range.start) => u64, word => u32, range.len() => usize)) }
     }
 
     /// Waits for everything queued.
-    fn finish(&self) -> Result<()> {
+    pub fn finish(&self) -> Result<()> {
         // SAFETY: it takes no arguments.
         unsafe { call!(self.driver, cuCtxSynchronize()) }
     }
@@ -151,112 +145,21 @@ impl Cuda {
         }
     }
 
-    /// The mean milliseconds of `launches` calls queued ahead. If there is a `between`, it runs untimed between them.
-    pub fn time(
-        &self,
-        launches: usize,
-        launch: &dyn Fn() -> Result<()>,
-        between: Option<&dyn Fn() -> Result<()>>,
-    ) -> Result<f64> {
-        let (spans, each) = if between.is_some() { (launches, 1) } else { (1, launches) };
-        self.hold(launches + spans)?;
-        let mut marks = Vec::new();
-        for span in 0..spans {
-            between.filter(|_| span > 0).map_or(Ok(()), |between| between())?;
-            let start = self.mark()?;
-            (0..each).try_for_each(|_| launch())?;
-            marks.push((start, self.mark()?));
-        }
+    /// The mean milliseconds of `launches` calls queued ahead. Each is given its number.
+    pub fn time(&self, launches: usize, launch: impl FnMut(usize) -> Result<()>) -> Result<f64> {
+        self.hold(launches + 1)?;
+        let start = self.mark()?;
+        (0..launches).try_for_each(launch)?;
+        let (end, mut ms) = (self.mark()?, 0.0);
         self.finish()?;
-        let mut total = 0.0;
-        for (start, end) in &marks {
-            let mut ms = 0.0;
-            // SAFETY: the types are those of cuda.h, and both events are alive and complete.
-            unsafe {
-                call!(self.driver, cuEventElapsedTime(&mut ms => *mut f32, start.0 => Pointer, end.0 => Pointer))?
-            };
-            total += f64::from(ms);
-        }
-        Ok(total / launches as f64)
-    }
-}
-
-/// An output between guard bands.
-pub(super) struct Output {
-    cuda: Rc<Cuda>,
-    memory: Memory,
-    initial: Option<Memory>,
-}
-
-impl Output {
-    pub fn new(cuda: &Rc<Cuda>, len: usize, initial: Option<&[f32]>) -> Result<Self> {
-        let memory = cuda.allocate(len + 2 * GUARD)?;
-        cuda.fill(&memory, 0..memory.len, GUARD_WORD)?;
-        Ok(Self { cuda: cuda.clone(), memory, initial: initial.map(|values| cuda.upload(values)).transpose()? })
+        // SAFETY: the types are those of cuda.h, and both events are alive and complete.
+        unsafe { call!(self.driver, cuEventElapsedTime(&mut ms => *mut f32, start.0 => Pointer, end.0 => Pointer))? };
+        Ok(f64::from(ms) / launches as f64)
     }
 
-    /// The address of element `index`.
-    pub fn at(&self, index: usize) -> u64 {
-        self.memory.at(GUARD + index)
-    }
-
-    fn inside(&self) -> std::ops::Range<usize> {
-        GUARD..self.memory.len - GUARD
-    }
-
-    fn restore(&self) -> Result<()> {
-        let Some(initial) = &self.initial else { return Ok(()) };
+    /// Copies all of `from` to the address `to`.
+    pub fn copy(&self, from: &Memory, to: u64) -> Result<()> {
         // SAFETY: the types are those of cuda.h, and no host memory is involved.
-        unsafe {
-            call!(self.cuda.driver, cuMemcpyDtoDAsync_v2(self.at(0) => u64, initial.address => u64, 4 * initial.len => usize, null_mut() => Pointer))
-        }
-    }
-}
-
-/// A library call with one output.
-pub(super) struct CudaRunner {
-    pub launch: Box<dyn Fn() -> Result<()>>,
-    /// The inputs and workspaces.
-    pub held: Vec<Memory>,
-    pub output: Output,
-}
-
-impl Runner for CudaRunner {
-    fn timer(&self) -> Timer {
-        Timer::CudaEvents
-    }
-
-    fn bytes(&self) -> u64 {
-        self.held
-            .iter()
-            .chain([&self.output.memory])
-            .chain(&self.output.initial)
-            .map(|memory| 4 * memory.len as u64)
-            .sum()
-    }
-
-    fn poison(&mut self) -> Result<()> {
-        let output = &self.output;
-        output.cuda.fill(&output.memory, output.inside(), u32::from_ne_bytes([POISON; 4]))?;
-        output.cuda.finish()
-    }
-
-    fn restore(&mut self) -> Result<()> {
-        self.output.restore().and_then(|()| self.output.cuda.finish())
-    }
-
-    fn run(&mut self, launches: usize) -> Result<f64> {
-        let restore = || self.output.restore();
-        self.output.cuda.time(launches, &self.launch, self.output.initial.as_ref().map(|_| &restore as _))
-    }
-
-    fn read_back(&mut self) -> Result<Readback> {
-        let (Output { cuda, memory, .. }, inside) = (&self.output, self.output.inside());
-        let bands = [cuda.download(memory, 0..GUARD)?, cuda.download(memory, inside.end..memory.len)?];
-        let intact = bands.iter().flatten().all(|value| value.to_bits() == GUARD_WORD);
-        let start = Instant::now();
-        let outputs = Outputs::default().with(cuda.download(memory, inside)?);
-        let overrun = (!intact).then(|| Mismatch("wrote outside the output".into()));
-        Ok(Readback { outputs, overrun, download_ms: start.elapsed().as_secs_f64() * 1e3 })
+        unsafe { call!(self.driver, cuMemcpyDtoD_v2(to => u64, from.address => u64, 4 * from.len => usize)) }
     }
 }

@@ -5,6 +5,7 @@ pub mod clblast;
 pub mod cublas;
 mod cublas_lt;
 mod cuda;
+mod cuda_runner;
 mod library;
 pub mod openblas;
 

@@ -1,0 +1,93 @@
+//! A CUDA library's call, poisoned, guarded, restored and timed as our kernels are.
+
+use super::cuda::{Cuda, Memory};
+use kernelmark_harness::check::Mismatch;
+use kernelmark_harness::device::{GUARD_WORD, POISON};
+use kernelmark_harness::measure::{Readback, Runner, Timer};
+use kernelmark_harness::{Outputs, Result};
+use std::rc::Rc;
+use std::time::Instant;
+
+/// The floats in the guard band on each side of the output.
+const GUARD: usize = 4096;
+
+/// A call that is given the address of its one output.
+pub(super) type Launch = Box<dyn Fn(u64) -> Result<()>>;
+
+/// An output between guard bands.
+pub(super) struct Output {
+    memory: Memory,
+    initial: Option<Memory>,
+    /// Fresh copies of `initial` for all launches of a batch but the last.
+    spares: Vec<Memory>,
+}
+
+impl Output {
+    pub fn new(cuda: &Cuda, len: usize, initial: Option<&[f32]>) -> Result<Self> {
+        let memory = cuda.allocate(len + 2 * GUARD)?;
+        cuda.fill(&memory, 0..memory.len, GUARD_WORD)?;
+        Ok(Self { memory, initial: initial.map(|values| cuda.upload(values)).transpose()?, spares: Vec::new() })
+    }
+
+    /// Its address, which is as well aligned as any allocation.
+    pub fn address(&self) -> u64 {
+        self.memory.at(GUARD)
+    }
+
+    fn inside(&self) -> std::ops::Range<usize> {
+        GUARD..self.memory.len - GUARD
+    }
+}
+
+pub(super) struct CudaRunner {
+    pub cuda: Rc<Cuda>,
+    pub launch: Launch,
+    /// The inputs and workspaces.
+    pub held: Vec<Memory>,
+    pub output: Output,
+}
+
+impl Runner for CudaRunner {
+    fn timer(&self) -> Timer {
+        Timer::CudaEvents
+    }
+
+    fn bytes(&self) -> u64 {
+        let all = self.held.iter().chain([&self.output.memory]).chain(&self.output.initial);
+        all.map(|memory| 4 * memory.len as u64).sum()
+    }
+
+    fn poison(&mut self) -> Result<()> {
+        self.cuda.fill(&self.output.memory, self.output.inside(), u32::from_ne_bytes([POISON; 4]))?;
+        self.cuda.finish()
+    }
+
+    fn restore(&mut self) -> Result<()> {
+        self.output.initial.iter().try_for_each(|initial| self.cuda.copy(initial, self.output.address()))?;
+        self.cuda.finish()
+    }
+
+    fn run(&mut self, launches: usize) -> Result<f64> {
+        let mut addresses = vec![self.output.address(); launches];
+        if let Output { initial: Some(initial), spares, .. } = &mut self.output {
+            while spares.len() < launches - 1 {
+                spares.push(self.cuda.allocate(initial.len)?);
+            }
+            for (address, spare) in addresses[..launches - 1].iter_mut().zip(spares) {
+                *address = spare.at(0);
+                self.cuda.copy(initial, *address)?;
+            }
+        }
+        self.cuda.time(launches, |index| (self.launch)(addresses[index]))
+    }
+
+    fn read_back(&mut self) -> Result<Readback> {
+        let (cuda, memory, inside) = (&self.cuda, &self.output.memory, self.output.inside());
+        let bands = [cuda.download(memory, 0..GUARD)?, cuda.download(memory, inside.end..memory.len)?];
+        let intact = bands.iter().flatten().all(|value| value.to_bits() == GUARD_WORD);
+        let start = Instant::now();
+        let outputs = Outputs::default().with(cuda.download(memory, inside)?);
+        let overrun = (!intact).then(|| Mismatch("wrote outside the output".into()));
+        Ok(Readback { outputs, overrun, download_ms: start.elapsed().as_secs_f64() * 1e3 })
+    }
+}
