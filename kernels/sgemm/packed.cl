@@ -70,9 +70,10 @@ INLINE void find_rows(global const float **rows, Operand a, global const float *
 }
 
 // Adds the product of two panels to a patch, or starts the patch with it. Inlined, its loop would have the rows'
-// addresses computed again in every turn.
-__attribute__((noinline)) void multiply_panels(Vector patch[ROWS][VECTORS], bool fresh, global const float **rows,
-                                               global const Vector *b, size_t depth) {
+// addresses computed again in every turn. Unless told its width, LLVM halves the vectors of AVX-512.
+__attribute__((noinline, min_vector_width(32 * LANES))) void multiply_panels(Vector patch[ROWS][VECTORS], bool fresh,
+                                                                             global const float **rows,
+                                                                             global const Vector *b, size_t depth) {
     Vector sums[ROWS][VECTORS];
 #pragma unroll
     for (int i = 0; i < ROWS * VECTORS; i++)

@@ -7,15 +7,18 @@
 // COLUMNS   the columns of C for a work-group
 // QUADS     its rows, in fours
 // GROUP     its work-items; GROUP / QUADS of them share the same rows
+// UNROLL    the blocks of A that a work-item loads before it uses the first
 
 #include "sgemm/gemm.cl"
 
 #define SHARERS (GROUP / QUADS)
+// The distance along k between the blocks of a work-item.
+#define STRIDE (4 * SHARERS)
 // The columns that pass through local memory together.
 #define PASS (COLUMNS < 4 ? COLUMNS : 4)
 
 // Four outer indices by four k. values[i] holds the four k of outer index i.
-INLINE void read_block(float4 *values, int count, Operand x, uint outer, uint k) {
+INLINE void read_block(float4 *values, int count, Operand x, int outer, int k) {
     if (x.along_k) {
 #pragma unroll
         for (int i = 0; i < count; i++)
@@ -34,29 +37,41 @@ INLINE void read_block(float4 *values, int count, Operand x, uint outer, uint k)
     }
 }
 
+// Adds the product of a block of A and the first four k of `b`.
+INLINE void accumulate(float sums[COLUMNS][4], const float4 *rows, Operand b) {
+    float4 columns[COLUMNS];
+#pragma unroll
+    for (int s = 0; s < COLUMNS; s += PASS)
+        read_block(columns + s, PASS, b, s, 0);
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+#pragma unroll
+        for (int s = 0; s < COLUMNS; s++)
+#pragma unroll
+            for (int r = 0; r < 4; r++)
+                sums[s][r] += component(rows[r], i) * component(columns[s], i);
+}
+
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void skinny(GEMM_PARAMETERS) {
     const Gemm g = GEMM_OPERANDS;
     local float shares[SHARERS][PASS * QUADS * 4 + 1];
     const uint row0 = get_group_id(0) * QUADS * 4, col0 = get_group_id(1) * COLUMNS;
-    // Neighbouring work-items read neighbouring parts of A.
-    const uint id = get_local_id(0);
-    const uint y = 4 * (g.a.along_k ? id / SHARERS : id % QUADS), sharer = g.a.along_k ? id % SHARERS : id / QUADS;
+    // Neighbouring work-items read neighbouring parts of A, and those of a warp share their parts of B.
+    const uint id = get_local_id(0), run = g.a.along_k ? min(8, SHARERS) : 1;
+    const uint y = id / run % QUADS * 4, sharer = id / run / QUADS * run + id % run;
+    Operand own_a = from(g.a, row0 + y, 4 * sharer), own_b = from(g.b, col0, 4 * sharer);
 
     float sums[COLUMNS][4] = {{0.0f}};
-#pragma unroll UNROLL
-    for (uint k0 = 4 * sharer; k0 < g.k; k0 += 4 * SHARERS) {
-        float4 rows[4], columns[COLUMNS];
-        read_block(rows, 4, g.a, row0 + y, k0);
+    while (own_a.depth > 0) {
+        float4 rows[UNROLL][4];
 #pragma unroll
-        for (int s = 0; s < COLUMNS; s += PASS)
-            read_block(columns + s, PASS, g.b, col0 + s, k0);
+        for (int turn = 0; turn < UNROLL; turn++)
+            read_block(rows[turn], 4, own_a, 0, turn * STRIDE);
 #pragma unroll
-        for (int i = 0; i < 4; i++)
-#pragma unroll
-            for (int s = 0; s < COLUMNS; s++)
-#pragma unroll
-                for (int r = 0; r < 4; r++)
-                    sums[s][r] += component(rows[r], i) * component(columns[s], i);
+        for (int turn = 0; turn < UNROLL; turn++)
+            accumulate(sums, rows[turn], from(own_b, 0, turn * STRIDE));
+        own_a = from(own_a, 0, UNROLL * STRIDE);
+        own_b = from(own_b, 0, UNROLL * STRIDE);
     }
 
 #pragma unroll

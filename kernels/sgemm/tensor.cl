@@ -9,9 +9,10 @@
 // warpgroups take turns at the tensor cores, so that one splits and adds while the other multiplies. A work-group that
 // has several tiles keeps its loads running from one into the next.
 //
-// TILE_N   the columns of a tile of C; it has 128 rows
-// STAGES   the steps of B in shared memory
-// BAND     the tiles down C that are started before the next column of tiles, which keeps B in the L2 cache
+// TILE_N       the columns of a tile of C; it has 128 rows
+// STAGES       the steps of B in shared memory
+// BAND         the tiles down C that are started before the next column of tiles, which keeps B in the L2 cache
+// PERSISTENT   1 if there are fewer work-groups than tiles
 
 #include "sgemm/gemm.cl"
 #include "sgemm/tensor-split.cl"
@@ -21,6 +22,11 @@
 
 INLINE uint tile_count(Gemm g) {
     return (g.m + TILE_M - 1) / TILE_M * ((g.n + TILE_N - 1) / TILE_N);
+}
+
+// Without PERSISTENT the compiler can see that there is none, which saves enough registers for a second work-group.
+INLINE uint next_tile(uint tile) {
+    return PERSISTENT ? tile + (uint)get_num_groups(0) : UINT_MAX;
 }
 
 // The first row and column of a tile. Past the last tile, the row is outside C.
@@ -66,24 +72,27 @@ typedef struct {
     uint stages, arrivals;
     global const uint4 *halves;
     uint tile_steps; // in `halves`, which has all slices of k
-    uint copied, tile, step;
+    uint copied, tile, left;
     global const uint4 *next;
 } Ring;
 
+// Points the copies at the first step of a tile. Past the last tile, none is left.
+INLINE void start_tile(Ring *ring, Gemm g, uint tile, uint steps) {
+    ring->tile = tile;
+    ring->left = tile < tile_count(g) ? steps : 0;
+    ring->next = ring->halves + (ulong)(tile_corner(g, tile).y / TILE_N) * ring->tile_steps * (STAGE_BYTES / 16);
+}
+
 // Starts the copy of the next step, if there is one.
 INLINE void refill(Ring *ring, Gemm g, uint steps) {
-    if (ring->tile >= tile_count(g))
+    if (ring->left == 0)
         return;
-    if (ring->step == 0)
-        ring->next =
-            ring->halves + (ulong)(tile_corner(g, ring->tile).y / TILE_N) * ring->tile_steps * (STAGE_BYTES / 16);
     const uint stage = ring->copied++ % STAGES;
     copy_async(ring->stages + stage * STAGE_BYTES, ring->next, STAGE_BYTES, ring->arrivals + 8 * stage);
     ring->next += STAGE_BYTES / 16;
-    if (++ring->step == steps) {
-        ring->step = 0;
-        ring->tile += get_num_groups(0);
-    }
+    ring->left--;
+    if (PERSISTENT && ring->left == 0)
+        start_tile(ring, g, next_tile(ring->tile), steps);
 }
 
 // Starts the three products of one step.
@@ -146,6 +155,7 @@ INLINE void multiply_tiles(bool f16, Gemm g, Ring ring, global const float *scal
     Operand a = own_rows(g, get_group_id(0));
     float2 values[16];
     read_a(f16, values, &a);
+    start_tile(&ring, g, get_group_id(0), steps);
     for (uint stage = 0; copies && stage < STAGES; stage++) {
         arrival_init(ring.arrivals + 8 * stage);
         refill(&ring, g, steps);
@@ -155,7 +165,7 @@ INLINE void multiply_tiles(bool f16, Gemm g, Ring ring, global const float *scal
         turn_signal(1);
 
     float part[TILE_N / 2] = {0.0f};
-    for (uint tile = get_group_id(0), done = 0; tile < tile_count(g); tile += get_num_groups(0)) {
+    for (uint tile = get_group_id(0), done = 0; tile < tile_count(g); tile = next_tile(tile)) {
         const uint2 corner = tile_corner(g, tile) + (uint2)(own_row(), 2 * (id % 4));
         const float2 row_scales = f16 ? (float2)(scales[corner.x], scales[corner.x + ROW_GAP]) : 1.0f;
         float sums[TILE_N / 2] = {0.0f};
@@ -168,8 +178,8 @@ INLINE void multiply_tiles(bool f16, Gemm g, Ring ring, global const float *scal
                 heads[i] = words.x;
                 tails[i] = words.y;
             }
-            if (step == steps - 1)
-                a = own_rows(g, tile + get_num_groups(0));
+            if (PERSISTENT && step == steps - 1)
+                a = own_rows(g, next_tile(tile));
             read_a(f16, values, &a);
 
             arrival_wait(ring.arrivals + 8 * (done % STAGES), done / STAGES);
@@ -201,7 +211,7 @@ tensor(GEMM_PARAMETERS, global const uint4 *restrict halves, SPLIT_PARAMETERS) {
     const uint stages = (shared_address(memory) + 1023) & ~1023u;
     const bool f16 = TRY_F16 && !*needs_tf32;
     halves += (ulong)get_group_id(2) * steps_in(f16, k_slice) * (STAGE_BYTES / 16);
-    const Ring ring = {stages, stages + STAGES * STAGE_BYTES, halves, steps_in(f16, k), 0, get_group_id(0), 0, halves};
+    const Ring ring = {stages, stages + STAGES * STAGE_BYTES, halves, steps_in(f16, k)};
     if (f16)
         multiply_tiles(true, g, ring, scales);
     else

@@ -78,7 +78,8 @@ impl Benchmark for Sgemm {
         let fills_device = m * n >= 96.0 * 128.0 * device.compute_units as f64;
         let first: &[_] = match m.min(n) {
             _ if device.is_cpu() => &["packed"],
-            ..=16.0 => &["skinny"],
+            ..=8.0 => &["skinny"],
+            ..=16.0 if m.max(n) * k < 8e6 => &["skinny"],
             // A single launch beats the tensor cores' two or three.
             _ if m * n * k <= 2.5e7 => &["skinny"],
             _ if saving > survey && fills_device => &["tensor-f16", "tensor"],

@@ -11,6 +11,7 @@ use crate::schedule::Scheduler;
 use crate::{Benchmark, Entry, Error, Result, device, params};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use options::Options;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -40,12 +41,13 @@ pub fn suite_main(entries: &[Entry]) -> ExitCode {
                 "kernelmark run [OPTIONS]\n       kernelmark run BENCHMARK [OPTIONS] [THE BENCHMARK'S OWN ARGUMENTS]",
             )
             .subcommands(entries.iter().map(benchmark_command));
+        let words = benchmark_first(&run_command, std::env::args_os().collect());
         let matches = Command::new("kernelmark")
             .about("An OpenCL benchmark suite in which every time is backed by a check")
             .version(VERSION)
             .arg_required_else_help(true)
             .subcommands([run_command, Command::new("devices").about("List the OpenCL devices and their limits")])
-            .get_matches();
+            .get_matches_from(words);
         let Some(matches) = matches.subcommand_matches("run") else {
             let devices = Supervisor::default().devices()?;
             report::print(&report::device_table(&devices, device::select(&devices, None)?[0].index))?;
@@ -56,6 +58,18 @@ pub fn suite_main(entries: &[Entry]) -> ExitCode {
             None => run(&entries.iter().collect::<Vec<_>>(), Vec::new(), matches, true),
         }
     })
+}
+
+/// Moves the benchmark's name to just after `run`, so that flags on both sides of it are parsed together.
+fn benchmark_first(run: &Command, mut words: Vec<OsString>) -> Vec<OsString> {
+    let flags = run.get_arguments().filter(|flag| flag.get_action().takes_values());
+    let take_values: Vec<_> =
+        flags.filter_map(|flag| Some(OsString::from(format!("--{}", flag.get_long()?)))).collect();
+    let is_name = |at: &usize| run.find_subcommand(&words[*at]).is_some() && !take_values.contains(&words[at - 1]);
+    if let Some(at) = (2..words.len()).find(is_name) {
+        words[2..=at].rotate_right(1);
+    }
+    words
 }
 
 fn program(entries: &[Entry], parent: impl FnOnce(&[Entry]) -> Result<u8>) -> ExitCode {

@@ -6,10 +6,8 @@ use kernelmark_harness::record::Status;
 #[test]
 fn devices_are_listed_with_their_limits() {
     let finished = Sandbox::new().kernelmark("devices");
-    assert!(
-        finished.code == 0
-            && ["0: ", "(default)", "local memory", "work-group"].iter().all(|part| finished.stdout.contains(part))
-    );
+    assert_eq!(finished.code, 0, "{}", finished.stderr);
+    assert!(["0: ", "(default)", "local memory", "work-group"].iter().all(|part| finished.stdout.contains(part)));
 }
 
 #[test]
@@ -45,7 +43,7 @@ fn bad_arguments_are_refused_before_anything_is_written() {
         ("sgemm --param tile=7", "tile cannot be 7"),
         ("sgemm --device abacus", "no device matches"),
         ("sgemm --kernel-dir .", "not a copy of the folder kernels/"),
-        ("--variant naive sgemm --variant auto", "kernelmark run BENCHMARK [OPTIONS]"),
+        ("--size 8", "kernelmark run BENCHMARK [OPTIONS]"),
         ("direct-conv --layer c=1,h=2,w=2,k=1,r=3,s=3", "r=3 spans 3"),
         ("im2col-gemm --layer n=999999,c=9999,h=999,w=999,k=1,r=1,s=1", "too large: needs"),
         ("spmv-csr missing.mtx", "neither a file"),
@@ -87,6 +85,13 @@ fn named_sets_have_their_cases() {
         let (_, records) = Sandbox::new().run(&format!("{arguments} {huge} --variant auto"));
         assert_eq!(records.len(), cases, "{arguments}");
     }
+}
+
+#[test]
+fn flags_count_on_both_sides_of_the_benchmarks_name() {
+    let (_, records) =
+        Sandbox::new().run("--save-arrays leukocyte --variant naive --check sgemm --size 8 --variant coalesced");
+    assert_eq!(records.iter().map(|record| &record.variant).collect::<Vec<_>>(), ["naive", "coalesced"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use kernelmark_harness::{Result, Setup, require};
 /// Beyond this many, the kernel would read the large operand too often to be worth a row in the table.
 const MAX_COLUMNS: usize = 512;
 
-/// Streams the large operand once for every 16 columns of the small one.
+/// Streams the large operand once for every 8 columns of the small one.
 pub fn skinny(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
     let gemm = gemm.transposed_if(gemm.shape.c.cols > gemm.shape.c.rows);
     let [m, n, k] = gemm.shape.sizes();
@@ -14,12 +14,13 @@ pub fn skinny(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
     let (units, columns) = (setup.device().compute_units, n.next_power_of_two().min(8));
     // A second kernel to add up slices costs microseconds, so small problems make their groups narrow instead.
     let large = m * k >= 1 << 24;
-    let (quads, group) = match large && gemm.shape.a.column_major {
-        true => (m.div_ceil(4).min(64), setup.group_size(128)),
-        false => ((m.div_ceil(4) * n.div_ceil(columns) / units).clamp(2, 8), setup.group_size(256)),
+    let narrow = (m.div_ceil(4) * n.div_ceil(columns) / units).clamp(2, 8);
+    let (quads, group, unroll) = match large && gemm.shape.a.column_major {
+        true => (m.div_ceil(4).min(64), setup.group_size(128), 4),
+        false => (narrow, setup.group_size(256), if large || columns < 8 { 2 } else { 1 }),
     };
-    let params =
-        setup.params("sgemm/skinny", &[("columns", columns), ("quads", quads.min(group)), ("group", group)])?;
+    let derived = [("columns", columns), ("quads", quads.min(group)), ("group", group), ("unroll", unroll)];
+    let params = setup.params("sgemm/skinny", &derived)?;
     let (columns, quads, group) = (params["columns"], params["quads"], params["group"]);
     require!(quads <= group, "a group of {group} cannot have {quads} quads of rows");
     setup.require_local_memory(4 * group / quads * (columns.min(4) * quads * 4 + 1))?;

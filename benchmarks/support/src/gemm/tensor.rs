@@ -26,7 +26,7 @@ fn launch(setup: &mut Setup, gemm: &Gemm, try_f16: bool) -> Result<()> {
     let gemm = gemm.transposed_if(gemm.shape.c.cols > gemm.shape.c.rows);
     let ([m, n, k], units) = (gemm.shape.sizes(), setup.device().compute_units);
     let (tile_n, slices) = cheapest_tiling([m, n, k], units, !try_f16);
-    let params = setup.params("sgemm/tensor", &[("tile_n", tile_n), ("persistent", usize::from(tile_n > 48))])?;
+    let params = setup.params("sgemm/tensor", &[("tile_n", tile_n), ("persistent", usize::from(tile_n > 64))])?;
     let (across, steps) = (n.div_ceil(params["tile_n"]), k.div_ceil(STEP));
     let (padded_n, tiles) = (across * params["tile_n"], m.div_ceil(TILE_M) * across);
     let groups = if params["persistent"] == 1 { tiles.min(units) } else { tiles };
