@@ -5,15 +5,16 @@ use crate::device::Device;
 use crate::entry::{AUTO, Problem};
 use crate::measure::{Cache, Runner, Sampler, Settings, Timer, doubts};
 use crate::params::Values;
-use crate::record::{Record, Status};
+use crate::record::{Kind, Record, Status};
 use crate::{Entry, Error, Result, Setup, Work};
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-/// A threaded host library spins for a while after its last call, which would slow the next variant on a CPU.
-const HOST_THREADS_SETTLE: Duration = Duration::from_millis(120);
+/// The pause after a turn that would slow the next variant. A threaded host library spins for a while after its last
+/// call, and tensor cores draw so much power that the card lowers its clock.
+const SETTLE: Duration = Duration::from_millis(120);
 
 /// Some variants of one case.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -199,8 +200,8 @@ impl Execution<'_> {
     fn race(&mut self, contenders: &mut VecDeque<Contender>) -> bool {
         while let Some(mut contender) = contenders.pop_front() {
             let outcome = self.turn(&mut contender);
-            if contender.runner.timer() == Timer::HostClock {
-                std::thread::sleep(HOST_THREADS_SETTLE);
+            if contender.runner.timer() == Timer::HostClock || contender.record.kind == Kind::OpenclPtx {
+                std::thread::sleep(SETTLE);
             }
             match outcome {
                 Ok(false) => contenders.push_back(contender),
