@@ -59,10 +59,10 @@ impl Assets {
     }
 }
 
-/// A text file that a person wrote, without its byte order mark.
+/// A text file that a person wrote, without its byte order mark and with plain line ends.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     let text = std::fs::read_to_string(path).map_err(Error::at(path))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// A short, stable name for a text.

@@ -75,28 +75,29 @@ pub struct Work {
 pub struct Variant<B> {
     pub(crate) name: &'static str,
     pub(crate) kind: Kind,
-    pub(crate) slow_to_build: bool,
+    pub(crate) left_out_of: &'static [&'static str],
     pub(crate) setup: fn(&mut Setup, &B) -> Result<()>,
 }
 
 impl<B> Variant<B> {
     /// A variant in plain OpenCL C.
     pub fn portable(name: &'static str, setup: fn(&mut Setup, &B) -> Result<()>) -> Self {
-        Self { name, kind: Kind::Opencl, slow_to_build: false, setup }
+        Self { name, kind: Kind::Opencl, left_out_of: &[], setup }
     }
 
     /// A variant that uses NVIDIA's assembly language.
     pub fn ptx(name: &'static str, setup: fn(&mut Setup, &B) -> Result<()>) -> Self {
-        Self { name, kind: Kind::OpenclPtx, slow_to_build: false, setup }
+        Self { name, kind: Kind::OpenclPtx, left_out_of: &[], setup }
     }
 
     /// Someone else's library.
     pub fn peer(name: &'static str, setup: fn(&mut Setup, &B) -> Result<()>) -> Self {
-        Self { name, kind: Kind::Peer, slow_to_build: false, setup }
+        Self { name, kind: Kind::Peer, left_out_of: &[], setup }
     }
 
-    /// Leaves it out of `--quick` unless it is named.
-    pub fn slow_to_build(self) -> Self {
-        Self { slow_to_build: true, ..self }
+    /// Keeps it out of the runs of these default sets, which must be short even when nothing is built yet, unless it is
+    /// named.
+    pub fn left_out_of(self, sets: &'static [&'static str]) -> Self {
+        Self { left_out_of: sets, ..self }
     }
 }

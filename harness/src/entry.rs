@@ -15,7 +15,8 @@ pub struct Entry {
     pub(crate) assets: Assets,
     pub(crate) sets: &'static str,
     pub(crate) variants: Vec<(&'static str, Kind)>,
-    pub(crate) slow_to_build: Vec<&'static str>,
+    /// Each variant that is left out of a default set, with that set.
+    pub(crate) left_out: Vec<(&'static str, &'static str)>,
     pub(crate) add_arguments: fn(Command) -> Command,
     cases: fn(&ArgMatches) -> Result<Vec<CaseSpec>>,
     generate: fn(&ArgMatches, u64) -> Result<Box<dyn Problem>>,
@@ -40,7 +41,7 @@ impl Entry {
             assets: B::ASSETS,
             sets: B::SETS,
             variants,
-            slow_to_build: B::variants().iter().filter(|v| v.slow_to_build).map(|variant| variant.name).collect(),
+            left_out: B::variants().iter().flat_map(|v| v.left_out_of.iter().map(|set| (v.name, *set))).collect(),
             add_arguments: B::Args::augment_args,
             cases: |matches| {
                 let describe = |case: &B::Case| CaseSpec {

@@ -51,22 +51,25 @@ impl Benchmark for Sgemm {
     }
 
     fn variants() -> Vec<Variant<Self>> {
+        // PoCL takes a second to build each kernel, and ten for CLBlast's.
+        let extra = |variant: Variant<Self>| variant.left_out_of(&["quick"]);
         vec![
             Variant::portable("naive", |setup, problem| problem.launch(setup, ladder::naive)),
-            Variant::portable("coalesced", |setup, problem| problem.launch(setup, ladder::coalesced)),
+            extra(Variant::portable("coalesced", |setup, problem| problem.launch(setup, ladder::coalesced))),
             Variant::portable("baseline", |setup, problem| problem.launch(setup, ladder::baseline)),
-            Variant::portable("local-tile", |setup, problem| problem.launch(setup, ladder::local_tile)),
-            Variant::portable("register-1d", |setup, problem| problem.launch(setup, ladder::register_1d)),
-            Variant::portable("register-2d", |setup, problem| problem.launch(setup, ladder::register_2d)),
-            Variant::portable("vector", |setup, problem| problem.launch(setup, ladder::vector)),
+            extra(Variant::portable("local-tile", |setup, problem| problem.launch(setup, ladder::local_tile))),
+            extra(Variant::portable("register-1d", |setup, problem| problem.launch(setup, ladder::register_1d))),
+            extra(Variant::portable("register-2d", |setup, problem| problem.launch(setup, ladder::register_2d))),
+            extra(Variant::portable("vector", |setup, problem| problem.launch(setup, ladder::vector))),
             Variant::portable("warp-tile", |setup, problem| problem.launch(setup, ladder::warp_tile)),
-            Variant::portable("split-k", |setup, problem| problem.launch(setup, gemm::split_k)),
-            Variant::portable("skinny", |setup, problem| problem.launch(setup, gemm::skinny)),
+            extra(Variant::portable("split-k", |setup, problem| problem.launch(setup, gemm::split_k))),
+            extra(Variant::portable("skinny", |setup, problem| problem.launch(setup, gemm::skinny))),
             Variant::portable("packed", |setup, problem| problem.launch(setup, gemm::packed)),
             Variant::ptx("tensor", |setup, problem| problem.launch(setup, gemm::tensor)),
-            Variant::ptx("tensor-f16", |setup, problem| problem.launch(setup, gemm::tensor_f16)),
+            extra(Variant::ptx("tensor-f16", |setup, problem| problem.launch(setup, gemm::tensor_f16))),
             Variant::peer("cublas", |setup, problem| cublas::sgemm(setup, &problem.on_host())),
-            Variant::peer("clblast", |setup, problem: &Self| clblast::sgemm(setup, &problem.on_host())).slow_to_build(),
+            Variant::peer("clblast", |setup, problem: &Self| clblast::sgemm(setup, &problem.on_host()))
+                .left_out_of(&["quick", "default-cpu"]),
             Variant::peer("openblas", |setup, problem| openblas::sgemm(setup, &problem.on_host())),
         ]
     }

@@ -61,25 +61,18 @@ pub(super) fn tasks<'a>(
                 return Err(Error::Input(format!("{} is {}", case.name, reasons[0])));
             }
         }
-        let is_wanted = |name: &&str| match options.variant.is_empty() {
-            true => !(options.quick && entry.slow_to_build.contains(name)),
-            false => options.variant.iter().any(|wanted| wanted == name),
-        };
-        let variants: Vec<_> =
-            entry.variants.iter().map(|(name, _)| *name).filter(is_wanted).map(String::from).collect();
         for device in devices {
             let wanted = options.set.iter().map(String::as_str).filter(|set| entries.len() == 1 || has_set(entry, set));
             let default =
                 (named.is_empty() && options.set.is_empty()).then(|| sets::default_name(device, options.quick));
-            let mut cases = named.clone();
+            let (mut cases, variants) = (named.clone(), variants(entry, &options.variant, default));
             for set in wanted.chain(default) {
                 cases.extend(sets::load(entry, set, arguments)?);
             }
             if !cases.is_empty() && !variants.is_empty() {
                 let levels = [(devices.len(), format!("device{}", device.index)), (entries.len(), entry.name.into())];
                 let subfolder = levels.into_iter().filter(|(count, _)| *count > 1).map(|(_, name)| name).collect();
-                let (device, cases, variants) = (device.clone(), distinct(cases), variants.clone());
-                tasks.push(Task { entry, device, cases, variants, subfolder });
+                tasks.push(Task { entry, device: device.clone(), cases: distinct(cases), variants, subfolder });
             }
         }
     }
@@ -88,6 +81,21 @@ pub(super) fn tasks<'a>(
     }
     tasks.sort_by_key(|task| task.device.index);
     Ok(tasks)
+}
+
+/// Those of the `wanted` variants that the benchmark has or, with none wanted, all that belong in this run.
+fn variants(entry: &Entry, wanted: &[String], default_set: Option<&str>) -> Vec<String> {
+    let all = entry.variants.iter().map(|(name, _)| name.to_string());
+    if !wanted.is_empty() {
+        return all.filter(|name| wanted.contains(name)).collect();
+    }
+    let is_left_out = |name: &String| default_set.is_some_and(|set| entry.left_out.contains(&(name, set)));
+    let (left_out, kept): (Vec<_>, _) = all.partition(is_left_out);
+    if !left_out.is_empty() {
+        let (benchmark, names) = (entry.name, left_out.join(", "));
+        eprintln!("note: to stay short, this run of {benchmark} leaves out {names}; name a case or a set to have all");
+    }
+    kept
 }
 
 /// Drops repeats, and numbers different cases that would share a name or a folder of `--save-arrays`.

@@ -60,7 +60,7 @@ fn a_set_file_takes_comments_windows_line_ends_and_modifiers() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "cases.txt",
-        "\u{feff}--size 8 --beta 1 # small\r\n\r\n# it's large\r\n--size 2000000000\r\n--size 8 --beta 1\r\n",
+        "\u{feff}--size 8 --beta 1 # small\r\n\r\n# it's large\r--size 2000000000\r\n--size 8 --beta 1\r\n",
     );
     let (finished, records) = sandbox.run("sgemm --set cases.txt --alpha -2 --check --variant naive");
     let rows: Vec<_> = records.iter().map(|record| (record.case.as_str(), record.status)).collect();
@@ -92,6 +92,14 @@ fn flags_count_on_both_sides_of_the_benchmarks_name() {
     let (_, records) =
         Sandbox::new().run("--save-arrays leukocyte --variant naive --check sgemm --size 8 --variant coalesced");
     assert_eq!(records.iter().map(|record| &record.variant).collect::<Vec<_>>(), ["naive", "coalesced"]);
+}
+
+#[test]
+fn a_quick_run_says_what_it_leaves_out() {
+    let (finished, records) = Sandbox::new().run("sgemm --quick --check");
+    assert!(
+        finished.stderr.contains("leaves out coalesced") && records.iter().all(|record| record.variant != "coalesced")
+    );
 }
 
 #[test]
