@@ -60,7 +60,9 @@ fn maps_of_any_real_type_and_order_are_read_and_others_refused() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 0, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 3, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 0, ..Default::default()
+    })]
 
     #[test]
     fn any_window_and_flow([rows, cols] in [1..40_usize, 1..40], [vx, vy] in [-2.0..2.0_f32, -2.0..2.0]) {

@@ -174,7 +174,9 @@ fn openblas_takes_every_layout() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 5, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 0, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 5, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 0, ..Default::default()
+    })]
 
     #[test]
     fn any_shape_and_layout(
@@ -185,6 +187,7 @@ proptest! {
         (alpha, beta) in (-2.0..2.0_f32, -2.0..2.0_f32),
     ) {
         let strides = format!("--lda {lda} --ldb {ldb} --ldc {ldc}");
-        all_pass(&harness(), &format!("--size {m}x{n}x{k} --trans {trans} --layout {layout} {strides} --alpha {alpha} --beta {beta}"));
+        let rest = format!("--trans {trans} --layout {layout} --alpha {alpha} --beta {beta}");
+        all_pass(&harness(), &format!("--size {m}x{n}x{k} {strides} {rest}"));
     }
 }

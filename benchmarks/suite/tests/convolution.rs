@@ -44,7 +44,9 @@ fn huge_im2col_matrix_of_more_than_2_to_the_31_elements() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 4, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 0, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 4, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 0, ..Default::default()
+    })]
 
     #[test]
     fn any_layer(

@@ -16,7 +16,7 @@ pub(super) struct Options {
     #[arg(long, value_name = "NAME|FILE")]
     pub set: Vec<String>,
     /// Only these variants
-    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = |name: &str| Ok::<_, String>(name.trim().to_owned()))]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = trimmed)]
     pub variant: Vec<String>,
     /// Small cases and few samples
     #[arg(long)]
@@ -86,6 +86,10 @@ impl Options {
             _ => Tuner::Cached,
         }
     }
+}
+
+fn trimmed(text: &str) -> Result<String, std::convert::Infallible> {
+    Ok(text.trim().to_owned())
 }
 
 fn parameter(text: &str) -> Result<(String, usize), &'static str> {

@@ -23,13 +23,14 @@ pub(super) fn write(run: &Run, plots: &[Plot], out: &mut dyn Write) -> io::Resul
         }
     };
     let device = |device| context!(info => device, facts => table::device_facts(device));
+    let failures = run.records.iter().filter(|record| record.status.is_failure());
     let page = context! {
         started => run.started,
         version => run.version,
         system => run.system,
         command => run.command.join(" "),
         columns => view::COLUMNS,
-        failures => run.records.iter().filter(|record| record.status.is_failure()).map(Value::from_serialize).collect::<Value>(),
+        failures => failures.map(Value::from_serialize).collect::<Value>(),
         tasks => view::tasks(&run.records).enumerate().map(task).collect::<Value>(),
         devices => run.devices.iter().map(device).collect::<Value>(),
     };

@@ -10,6 +10,12 @@ fn devices_are_listed_with_their_limits() {
     assert!(["0: ", "(default)", "local memory", "work-group"].iter().all(|part| finished.stdout.contains(part)));
 }
 
+/// `scripts/test` asks this before it runs the others.
+#[test]
+fn a_cpu_device_is_present() {
+    assert!(Sandbox::new().kernelmark("devices").stdout.lines().any(|line| line.ends_with(" cpu")));
+}
+
 #[test]
 #[cfg(target_os = "linux")]
 fn with_no_platform_the_install_command_is_given() {

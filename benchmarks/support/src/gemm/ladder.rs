@@ -122,6 +122,7 @@ impl Tiling {
     fn launch(&self, setup: &mut Setup, gemm: &Gemm, file: &str, defines: Defines) -> Result<()> {
         let ([m, n, _], [tile_m, tile_n, tile_k]) = (gemm.shape.sizes(), self.tile);
         let (group, limit) = (tile_m / self.item[0] * (tile_n / self.item[1]), setup.device().max_group);
+        // The launch would say the same, but only after a build.
         require!(group <= limit, "needs work-groups of {group}, and the device allows {limit}");
         setup.require_local_memory(4 * self.buffers * tile_k * (tile_m + tile_n + 2 * self.padding))?;
         gemm.run(setup, file, defines, ([n.div_ceil(tile_n), m.div_ceil(tile_m)], [group, 1]))

@@ -47,15 +47,21 @@ pub(super) fn algorithms(library: Library, operands: Operands) -> Result<Vec<Alg
             cleanups.push(Cleanup(Box::new(destroy)));
         };
         own("cublasLtDestroy", handle);
-        call!(library, cublasLtMatmulDescCreate(&mut operation => *mut Pointer, COMPUTE_32F => i32, CUDA_R_32F => i32))?;
+        call!(library, cublasLtMatmulDescCreate(
+            &mut operation => *mut Pointer, COMPUTE_32F => i32, CUDA_R_32F => i32,
+        ))?;
         own("cublasLtMatmulDescDestroy", operation);
         for (attribute, matrix) in (DESC_TRANSA..).zip([shape.a, shape.b]) {
             let transposed = i32::from(!matrix.column_major);
-            call!(library, cublasLtMatmulDescSetAttribute(operation => Pointer, attribute => i32, &transposed => *const i32, 4 => usize))?;
+            call!(library, cublasLtMatmulDescSetAttribute(
+                operation => Pointer, attribute => i32, &transposed => *const i32, 4 => usize,
+            ))?;
         }
         for (layout, matrix) in layouts.iter_mut().zip([shape.a, shape.b, shape.c]) {
             let (cols, rows) = matrix.lines();
-            call!(library, cublasLtMatrixLayoutCreate(layout => *mut Pointer, CUDA_R_32F => i32, rows => usize, cols => usize, matrix.ld => usize))?;
+            call!(library, cublasLtMatrixLayoutCreate(
+                layout => *mut Pointer, CUDA_R_32F => i32, rows => usize, cols => usize, matrix.ld => usize,
+            ))?;
             own("cublasLtMatrixLayoutDestroy", *layout);
         }
         call!(library, cublasLtMatmulPreferenceCreate(&mut preference => *mut Pointer))?;
@@ -65,7 +71,9 @@ pub(super) fn algorithms(library: Library, operands: Operands) -> Result<Vec<Alg
         ))?;
         for (attribute, address) in (PREF_MIN_ALIGNMENT_A_BYTES..).zip([a, b, c_offset, c_offset]) {
             let alignment = 1_u32 << address.trailing_zeros().min(8);
-            call!(library, cublasLtMatmulPreferenceSetAttribute(preference => Pointer, attribute => i32, &alignment => *const u32, 4 => usize))?;
+            call!(library, cublasLtMatmulPreferenceSetAttribute(
+                preference => Pointer, attribute => i32, &alignment => *const u32, 4 => usize,
+            ))?;
         }
         let [a_layout, b_layout, c_layout] = layouts;
         // This fails, and leaves the count at zero, when no algorithm suits the problem.

@@ -73,7 +73,9 @@ impl Cuda {
             call!(driver, cuCtxSetCurrent(context => Pointer))?;
             call!(driver, cuModuleLoadData(&mut module => *mut Pointer, HOLD_PTX.as_ptr() => *const c_char))?;
             let _module = Cleanup(Box::new(move || call!(driver, cuModuleUnload(module => Pointer))));
-            call!(driver, cuModuleGetFunction(&mut hold => *mut Pointer, module => Pointer, c"hold".as_ptr() => *const c_char))?;
+            call!(driver, cuModuleGetFunction(
+                &mut hold => *mut Pointer, module => Pointer, c"hold".as_ptr() => *const c_char,
+            ))?;
             Ok(Rc::new(Self { driver, hold, _module }))
         }
     }
@@ -96,7 +98,9 @@ impl Cuda {
         let memory = self.allocate(values.len())?;
         // SAFETY: the types are those of cuda.h; both sides have this many bytes, and the copy is synchronous.
         unsafe {
-            call!(self.driver, cuMemcpyHtoD_v2(memory.address => u64, values.as_ptr() => *const f32, size_of_val(values) => usize))?;
+            call!(self.driver, cuMemcpyHtoD_v2(
+                memory.address => u64, values.as_ptr() => *const f32, size_of_val(values) => usize,
+            ))?;
         }
         Ok(memory)
     }
@@ -105,7 +109,9 @@ impl Cuda {
         let mut values = vec![0.0; range.len()];
         // SAFETY: the types are those of cuda.h; `values` has this many bytes, and the copy is synchronous.
         unsafe {
-            call!(self.driver, cuMemcpyDtoH_v2(values.as_mut_ptr() => *mut f32, memory.at(range.start) => u64, 4 * range.len() => usize))?;
+            call!(self.driver, cuMemcpyDtoH_v2(
+                values.as_mut_ptr() => *mut f32, memory.at(range.start) => u64, 4 * range.len() => usize,
+            ))?;
         }
         Ok(values)
     }
