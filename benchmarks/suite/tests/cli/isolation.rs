@@ -29,8 +29,9 @@ fn a_hang_on_one_shape() {
 
 #[test]
 fn a_variant_that_is_merely_slow() {
-    let (code, statuses, reason) =
-        statuses(&delay("k * k / 16"), "--size 256x256x8192 --size 256x257x8192 --launch-limit 5");
+    // A fraction of a second on the default case, which the rate is taken from, and hours on these.
+    let crawl = format!("for (uint term = 0; term < k; term++) {}", delay("k / 128"));
+    let (code, statuses, reason) = statuses(&crawl, "--size 1x1x30000000 --size 1x1x30000001 --launch-limit 5");
     assert_eq!((code, statuses), (0, [Status::Skipped, Status::Ok].repeat(2)));
     assert!(reason.starts_with("too slow"));
 }
