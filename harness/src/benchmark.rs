@@ -1,7 +1,7 @@
 //! The contract between a benchmark and the harness.
 
 use crate::check::{Outputs, Verdict};
-use crate::record::Kind;
+use crate::record::{Kind, Part};
 use crate::{Array, Assets, DeviceInfo, Result, Setup};
 use serde::{Deserialize, Serialize};
 
@@ -51,6 +51,14 @@ pub trait Case {
     fn arguments(&self) -> Vec<String>;
     /// The memory it needs, so that a case that cannot fit is refused before anything is allocated.
     fn footprint(&self) -> Footprint;
+    /// The larger job that it belongs to, whose time is then reported too.
+    fn part(&self) -> Option<Part> {
+        None
+    }
+    /// Variants for another sort of case altogether, which get no row unless they are named.
+    fn irrelevant_variants(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
 }
 
 /// The memory of a case. Floating point, because users can type sizes whose products overflow any integer.

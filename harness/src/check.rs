@@ -24,18 +24,26 @@ pub struct Mismatch(pub String);
 
 /// What a launch produced: one array for each output that the variant declared, in that order.
 #[derive(Default)]
-pub struct Outputs(Vec<Box<dyn Any>>);
+pub struct Outputs {
+    arrays: Vec<Box<dyn Any>>,
+    pub(crate) transformed: bool,
+}
 
 impl Outputs {
     /// Adds the next output.
     pub fn with<T: Element>(mut self, values: Vec<T>) -> Self {
-        self.0.push(Box::new(values));
+        self.arrays.push(Box::new(values));
         self
     }
 
     /// Output number `index`; empty, which no check accepts, if the variant declared no such output of this type.
     pub fn get<T: Element>(&self, index: usize) -> &[T] {
-        self.0.get(index).and_then(|values| values.downcast_ref::<Vec<T>>()).map_or(&[], Vec::as_slice)
+        self.arrays.get(index).and_then(|values| values.downcast_ref::<Vec<T>>()).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the variant said that it works through a transform: see [`crate::Setup::claim_transform_bound`].
+    pub fn are_transformed(&self) -> bool {
+        self.transformed
     }
 }
 
@@ -123,39 +131,53 @@ impl Reference {
 
     /// Checks every element of `actual`. Where the reference is not finite, the output must not be either.
     pub fn check<T: Real>(&self, actual: &[T]) -> Verdict {
+        self.check_within(actual, |index| self.tolerances[index], self.norm_bound)
+    }
+
+    /// The check for Winograd's and Fourier transforms, which spread the error of each sum over its neighbours.
+    ///
+    /// `largest` is the largest sum|a b| of any element. Each must be within 256 u of that, and, if the reference has a
+    /// bound on the 2-norm, that is 1024 u: a quarter of what inputs rounded to TF32 give.
+    pub fn check_transformed<T: Real>(&self, actual: &[T], largest: f64) -> Verdict {
+        let norm_bound = if self.norm_bound.is_finite() { 1024.0 * T::ROUNDOFF } else { f64::INFINITY };
+        self.check_within(actual, |_| 256.0 * T::ROUNDOFF * largest + T::TINY, norm_bound)
+    }
+
+    fn check_within<T: Real>(&self, actual: &[T], tolerance: impl Fn(usize) -> f64 + Sync, bound: f64) -> Verdict {
+        let describe = |index: usize| self.describe(index, actual, tolerance(index));
         if actual.len() != self.values.len() {
             return Err(Mismatch(format!("{} elements, expected {}", actual.len(), self.values.len())));
         }
         let error = |index: usize| (actual[index].into() - self.values[index]).abs();
         let passes = |&index: &usize| match self.values[index].is_finite() {
-            true => error(index) <= self.tolerances[index],
+            true => error(index) <= tolerance(index),
             false => !actual[index].into().is_finite() && !is_poison(&actual[index]),
         };
         let indices = || (0..actual.len()).into_par_iter().with_min_len(1 << 14);
         let bad = indices().filter(|index| !passes(index)).count();
         if let Some(first) = (bad > 0).then(|| (0..actual.len()).find(|index| !passes(index))).flatten() {
             let total = actual.len();
-            return Err(Mismatch(format!("{}; {bad} of {total} elements are wrong", self.describe(first, actual))));
+            return Err(Mismatch(format!("{}; {bad} of {total} elements are wrong", describe(first))));
         }
         let errors = || indices().filter(|&index| self.values[index].is_finite()).map(|index| (index, error(index)));
         let (worst, max_error) = errors().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
         let norm = errors().map(|(_, error)| error * error).sum::<f64>().sqrt();
         let norm_error = Some(norm / self.norm).filter(|ratio| ratio.is_finite()).unwrap_or(0.0);
-        if norm_error > self.norm_bound {
-            let (bound, worst) = (self.norm_bound, self.describe(worst, actual));
+        if norm_error > bound {
+            let worst = describe(worst);
             return Err(Mismatch(format!("the relative error is {norm_error:.2e}, above {bound:.2e}; worst {worst}")));
         }
         Ok(Accuracy { max_error, norm_error })
     }
 
-    fn describe<T: Real>(&self, index: usize, actual: &[T]) -> String {
+    fn describe<T: Real>(&self, index: usize, actual: &[T], tolerance: f64) -> String {
         let stride = |axis: usize| self.shape[axis + 1..].iter().product::<usize>();
         let position: Vec<_> = (0..self.shape.len()).map(|axis| index / stride(axis) % self.shape[axis]).collect();
         let actual = match is_poison(&actual[index]) {
             true => "the poison value (never written)".to_owned(),
             false => format!("{:.9e}", actual[index].into()),
         };
-        let (expected, tolerance) = (self.values[index], self.tolerances[index]);
+        let expected = self.values[index];
         format!("at index {index} {position:?}: expected {expected:.9e} within {tolerance:.1e}, actual {actual}")
     }
 }
@@ -195,6 +217,7 @@ mod tests {
             prop_assert!(reference.check(&actual).is_ok());
             let (reference, actual) = dots(terms, seed, tf32);
             prop_assert!(reference.check(&actual).is_err());
+            prop_assert!(reference.check_transformed(&actual, terms as f64).is_err());
         }
     }
 
@@ -212,6 +235,15 @@ mod tests {
             "at index 2 [1, 0]: expected 3.000000000e0 within 1.0e-1, actual 3.500000000e0; 2 of 4 elements are wrong"
         );
         assert!(reference.check::<f32>(&[]).is_err());
+    }
+
+    #[test]
+    fn the_bound_for_transforms_is_looser_but_sees_a_dropped_term() {
+        let (reference, mut actual) = dots(1000, 1, |value| value);
+        actual[7] += 1e-3;
+        assert!(reference.check(&actual).is_err() && reference.check_transformed(&actual, 270.0).is_ok());
+        actual[7] += 0.01;
+        assert!(reference.check_transformed(&actual, 270.0).unwrap_err().0.contains("index 7"));
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Benchmarks with their types erased, so that one program can hold several.
 
 use crate::check::{Outputs, Verdict};
-use crate::record::Kind;
+use crate::record::{Kind, Part};
 use crate::{Array, Assets, Benchmark, Case, DeviceInfo, Error, Footprint, Result, Setup, Work};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 
@@ -28,6 +28,8 @@ pub(crate) struct CaseSpec {
     pub name: String,
     pub arguments: Vec<String>,
     pub footprint: Footprint,
+    pub part: Option<Part>,
+    pub irrelevant_variants: Vec<&'static str>,
 }
 
 impl Entry {
@@ -48,6 +50,8 @@ impl Entry {
                     name: case.name(),
                     arguments: case.arguments(),
                     footprint: case.footprint(),
+                    part: case.part(),
+                    irrelevant_variants: case.irrelevant_variants(),
                 };
                 Ok(typed_cases::<B>(matches)?.iter().map(describe).collect())
             },

@@ -182,7 +182,8 @@ impl Execution<'_> {
 
     /// Checks what the last launch left. After the `first` launch, outputs are also saved where that was asked for.
     pub fn verify(&self, record: &mut Record, runner: &mut dyn Runner, first: bool) -> Result<(), Failure> {
-        let readback = runner.read_back()?;
+        let mut readback = runner.read_back()?;
+        readback.outputs.transformed = record.transform_bound;
         record.costs.download_ms = readback.download_ms;
         if let (Some(root), true) = (&self.job.settings.save_arrays, first) {
             self.problem.output(&readback.outputs).save(root, &record.case, &format!("{}.out", record.variant))?;

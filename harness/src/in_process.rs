@@ -5,6 +5,7 @@ use crate::device::{self, Device};
 use crate::entry::Problem;
 use crate::execute::{Execution, Job, Progress};
 use crate::measure::{Runner, Settings};
+use crate::params::Values;
 use crate::record::{Record, Status};
 use crate::{Benchmark, DeviceInfo, Entry, Error, Result};
 use std::rc::Rc;
@@ -48,6 +49,11 @@ impl InProcess {
 
     /// Runs `variants` on the case that `line` names, as a line of a problem set would.
     pub fn run(&self, line: &str, variants: &[&str]) -> Result<Vec<Record>> {
+        self.run_each(line, variants, std::slice::from_ref(&self.settings.params))
+    }
+
+    /// The same once for each set of parameters, on the same inputs.
+    pub fn run_each(&self, line: &str, variants: &[&str], params: &[Values]) -> Result<Vec<Record>> {
         let problem = self.entry.generate(&sets::words(line)?, self.settings.seed)?;
         let mut records = Vec::new();
         let mut collect = |progress| {
@@ -55,7 +61,11 @@ impl InProcess {
                 records.push(*record);
             }
         };
-        self.execution(&*problem, &self.job(line, variants), &mut collect).run()?;
+        for params in params {
+            let mut job = self.job(line, variants);
+            job.settings.params.clone_from(params);
+            self.execution(&*problem, &job, &mut collect).run()?;
+        }
         Ok(records)
     }
 
@@ -85,7 +95,9 @@ impl InProcess {
         mut measure: impl FnMut(&Record, &mut dyn FnMut(u64) -> Result<Duration>),
     ) -> Result<Vec<Record>> {
         let problem = self.entry.generate(arguments, self.settings.seed)?;
-        let (job, mut ignore) = (self.job(&arguments.join(" "), &self.variants()), drop);
+        let (cases, mut variants) = (self.entry.cases(arguments)?, self.variants());
+        variants.retain(|name| !cases[0].irrelevant_variants.contains(name));
+        let (job, mut ignore) = (self.job(&arguments.join(" "), &variants), drop);
         let mut execution = self.execution(&*problem, &job, &mut ignore);
         let run_one = |variant: &String| {
             let mut record = execution.blank(variant);

@@ -103,6 +103,9 @@ pub struct Record {
     pub case: String,
     /// The benchmark's arguments that name this case.
     pub arguments: Vec<String>,
+    /// The larger job that the case belongs to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<Part>,
     /// The variant's name.
     pub variant: String,
     /// The variant that `auto` chose.
@@ -127,12 +130,24 @@ pub struct Record {
     pub work: Work,
     /// The error of the last checked launch. Only an `ok` record has one.
     pub accuracy: Option<Accuracy>,
+    /// Whether it was checked by the looser bound for Winograd's and Fourier transforms.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub transform_bound: bool,
     /// The time of one launch. Only an `ok` record has one.
     pub timing: Option<Timing>,
     /// What that time leaves out.
     pub costs: Costs,
     /// Reasons to doubt the time.
     pub warnings: Vec<String>,
+}
+
+/// A case's place in a larger job, such as a layer's in a network.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    /// The job's name.
+    pub of: String,
+    /// How often the case occurs in it.
+    pub count: u32,
 }
 
 /// The costs of a variant other than its launch.

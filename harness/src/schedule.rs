@@ -22,6 +22,8 @@ pub(crate) struct Task<'a> {
     pub device: DeviceInfo,
     pub cases: Vec<CaseSpec>,
     pub variants: Vec<String>,
+    /// Whether the user named the variants.
+    pub named: bool,
     /// Where its arrays go below the folder of `--save-arrays`, which several tasks may share.
     pub subfolder: PathBuf,
 }
@@ -34,6 +36,7 @@ impl Task<'_> {
             device_index: self.device.index,
             case: case.name.clone(),
             arguments: case.arguments.clone(),
+            part: case.part.clone(),
             ..Record::default()
         };
         let save_arrays = settings.save_arrays.as_ref().map(|root| root.join(&self.subfolder));
@@ -46,9 +49,15 @@ impl Task<'_> {
         }
     }
 
+    /// The variants that get a row for this case.
+    pub fn variants_for(&self, case: &CaseSpec) -> Vec<String> {
+        let relevant = |name: &&String| self.named || !case.irrelevant_variants.contains(&name.as_str());
+        self.variants.iter().filter(relevant).cloned().collect()
+    }
+
     /// A job for the harness's own use, which writes no files.
     pub fn trial(&self, case: &CaseSpec, variant: &str, settings: &Settings, budget_ms: Option<f64>) -> Job {
-        let settings = Settings { budget_ms, save_arrays: None, ..settings.clone() };
+        let settings = Settings { budget_ms, save_arrays: None, print_source: false, ..settings.clone() };
         Job { export: false, ..self.job(case, vec![variant.to_owned()], &settings) }
     }
 }
@@ -66,7 +75,7 @@ impl Scheduler {
         let (mut refused, mut too_slow) = (false, HashMap::new());
         for case in &task.cases {
             self.reporter.begin_case(task.entry.name, &case.name);
-            let job = Job { too_slow: too_slow.clone(), ..task.job(case, task.variants.clone(), &self.settings) };
+            let job = Job { too_slow: too_slow.clone(), ..task.job(case, task.variants_for(case), &self.settings) };
             if let Some(reason) = shortfall(&case.footprint, &task.device) {
                 let skip = |variant: &String| job.blank(task.entry, variant).ended(Status::Skipped, &reason);
                 self.reporter.add_case(job.variants.iter().map(skip).collect())?;

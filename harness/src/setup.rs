@@ -4,8 +4,8 @@ use crate::assets::fingerprint;
 use crate::device::{Argument, Device, Element, Kernel, LibraryCall, Plan, Program};
 use crate::measure::{HostRunner, Runner, Settings};
 use crate::params::{Catalogue, Values};
-use crate::record::{Costs, Record};
-use crate::{Assets, Buffer, Defines, DeviceInfo, Grid, Params, Result, require};
+use crate::record::{Costs, Kind, Record};
+use crate::{Assets, Buffer, Defines, DeviceInfo, Error, Grid, Params, Result, require};
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -68,6 +68,27 @@ impl<'a> Setup<'a> {
         self.record.detail = detail.to_string();
     }
 
+    /// Says that this variant works through Winograd's or a Fourier transform, which a benchmark may check by a looser
+    /// bound. The result is marked.
+    pub fn claim_transform_bound(&mut self) {
+        self.record.transform_bound = true;
+    }
+
+    /// Runs the first of `choices` that does not skip, and leaves no trace of the others.
+    pub fn first_that_runs<T>(&mut self, choices: &[T], declare: impl Fn(&mut Self, &T) -> Result<()>) -> Result<()> {
+        let mut reasons = Vec::new();
+        for choice in choices {
+            let (record, plan) = (self.record.clone(), self.plan.mark());
+            match declare(self, choice) {
+                Err(Error::Unsupported(reason)) => reasons.push(reason),
+                outcome => return outcome,
+            }
+            *self.record = record;
+            self.plan.go_back_to(plan);
+        }
+        Err(Error::Unsupported(reasons.join("; ")))
+    }
+
     /// Does host work that is reported apart from the launch. Only weights and sparse matrices may be prepared so.
     pub fn prepare<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
@@ -96,10 +117,35 @@ impl<'a> Setup<'a> {
         self.plan.scratch(len)
     }
 
+    /// Declares commands whose workspaces later commands may use again.
+    pub fn borrowing_scratch(&mut self, declare: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let before = self.plan.mark();
+        declare(self)?;
+        self.plan.free_scratch_since(&before);
+        Ok(())
+    }
+
+    /// The bytes of all workspaces so far.
+    pub fn workspace_bytes(&self) -> u64 {
+        self.plan.costs.workspace_bytes
+    }
+
+    /// Puts all later buffers in shared virtual memory, or skips the variant if the device has none.
+    pub fn share_memory(&mut self) -> Result<()> {
+        self.plan.share_memory()
+    }
+
     /// Builds a file of the kernel folder.
     pub fn program(&mut self, file: &str, defines: &Defines) -> Result<Program> {
         let source = self.assets.source(self.settings.kernel_dir.as_deref(), file)?;
         self.record.modified |= self.assets.source(None, file).ok().as_ref() != Some(&source);
+        if source.contains("__asm__") {
+            self.record.kind = Kind::OpenclPtx;
+        }
+        if self.settings.print_source {
+            let (variant, case) = (&self.record.variant, self.record.case.escape_debug());
+            eprintln!("// {file}, for {variant} on {case}\n// options: {}\n{source}", defines.options());
+        }
         let program = self.device.build(file, &source, defines)?;
         if self.record.sources.insert(file.to_owned(), fingerprint(&source)).is_none() {
             self.plan.costs.build_ms += program.build_ms;
@@ -116,6 +162,12 @@ impl<'a> Setup<'a> {
     /// Adds a command that zeroes a buffer.
     pub fn zero<T: Element>(&mut self, buffer: &Buffer<T>) {
         self.plan.add_zeroing(buffer);
+    }
+
+    /// Adds the commands that let the host read and change a buffer: a copy each way or, in shared virtual memory,
+    /// mapping and unmapping.
+    pub fn visit_host<T: Element>(&mut self, buffer: &Buffer<T>) {
+        self.plan.add_host_visit(buffer);
     }
 
     /// Adds a call into an OpenCL library.

@@ -2,3 +2,8 @@
 // Its parameters must not be `restrict`, which Oclgrind cannot run once inlined.
 
 #define INLINE static inline __attribute__((always_inline))
+
+// Component `index` of a vector. It costs nothing in an unrolled loop.
+INLINE float component(float4 v, int index) {
+    return index == 0 ? v.x : index == 1 ? v.y : index == 2 ? v.z : v.w;
+}

@@ -6,6 +6,7 @@
 // STRIDE_Y, STRIDE_X, PAD_Y, PAD_X, DILATION_Y, DILATION_X, GROUPS   as usual
 // BIAS         1 if a value per filter is added
 // ACTIVATION   0 for none, 1 for ReLU, 2 for leaky ReLU of slope 0.1
+// SLICES       the parts that each sum's terms are cut into; each has an output of its own, for sum-slices.cl
 
 #include "common/inline.cl"
 
@@ -14,6 +15,7 @@
 #define TAPS (TAPS_Y * TAPS_X)
 #define PLANE ((ulong)HEIGHT * WIDTH)
 #define OUT_PLANE ((ulong)OUT_HEIGHT * OUT_WIDTH)
+#define OUTPUT_LEN (OUT_PLANE * FILTERS * BATCH)
 
 INLINE bool in_image(int y, int x) {
     return y >= 0 && y < HEIGHT && x >= 0 && x < WIDTH;
@@ -24,9 +26,48 @@ INLINE float input_at(global const float *input, uint image, uint channel, int y
     return in_image(y, x) ? input[((ulong)image * CHANNELS + channel) * PLANE + y * WIDTH + x] : 0.0f;
 }
 
-// Adds the bias to a finished sum, applies the activation and stores the result. A NaN stays one.
-INLINE void finish(global float *output, global const float *bias, uint image, uint filter, uint pixel, float sum) {
+// Adds the bias to a finished sum and applies the activation. A NaN stays one.
+INLINE float activate(global const float *bias, uint filter, float sum) {
     const float value = BIAS ? sum + bias[filter] : sum;
     const float negative = ACTIVATION == 0 ? value : ACTIVATION == 1 ? 0.0f : 0.1f * value;
-    output[((ulong)image * FILTERS + filter) * OUT_PLANE + pixel] = value < 0.0f ? negative : value;
+    return value < 0.0f ? negative : value;
+}
+
+// The widest vector, of 1, 2 or 4 floats, that divides both counts.
+#define COMMON_WIDTH(a, b) (((a) | (b)) % 4 == 0 ? 4 : ((a) | (b)) % 2 == 0 ? 2 : 1)
+
+// Activates and stores `width` neighbours as one vector, which must be aligned.
+INLINE void finish_vector(global float *to, global const float *bias, uint filter, const float *sums, int width) {
+    float values[4];
+#pragma unroll
+    for (int i = 0; i < width; i++)
+        values[i] = activate(bias, filter, sums[i]);
+    if (width == 4)
+        *(global float4 *)to = (float4)(values[0], values[1], values[2], values[3]);
+    else if (width == 2)
+        *(global float2 *)to = (float2)(values[0], values[1]);
+    else
+        *to = values[0];
+}
+
+// Reads `width` neighbours as one vector, which must be aligned, or gives zeros.
+INLINE void read_vector(float *values, global const float *from, bool present, int width) {
+    float4 vector = 0.0f;
+    if (present && width == 4)
+        vector = *(global const float4 *)from;
+    else if (present && width == 2)
+        vector.lo = *(global const float2 *)from;
+    else if (present)
+        vector.x = *from;
+#pragma unroll
+    for (int i = 0; i < width; i++)
+        values[i] = component(vector, i);
+}
+
+INLINE global float *output_at(global float *output, uint image, uint filter, uint pixel) {
+    return output + ((ulong)image * FILTERS + filter) * OUT_PLANE + pixel;
+}
+
+INLINE void finish(global float *output, global const float *bias, uint image, uint filter, uint pixel, float sum) {
+    *output_at(output, image, filter, pixel) = activate(bias, filter, sum);
 }

@@ -5,18 +5,19 @@
 // the strips' windows and of the weights are in local memory, while the next ones are on their way to registers.
 // The host packs the weights as [group][block of filters][channel][y][x][filter], padded with zeros.
 //
-// The grid is (block of strips, block of filters, group).
+// The grid is (block of strips, block of filters, group and slice).
 //
 // STRIP, ITEM_FILTERS   the pixels and filters of a work-item
 // STRIPS, TEAMS         a work-group has TEAMS work-items, with different filters, on each of its STRIPS strips
 // STEP                  the channels in local memory
+// SLICE_STEPS           the steps in a slice
 
 #include "conv/layer.cl"
 
 #define GROUP (STRIPS * TEAMS)
 #define BLOCK (TEAMS * ITEM_FILTERS)
 #define ROW_STRIPS ((OUT_WIDTH + STRIP - 1) / STRIP)
-#define STEPS ((GROUP_CHANNELS + STEP - 1) / STEP)
+#define STEPS (SLICES * SLICE_STEPS)
 // The inputs in a row of a window. Rows are an odd number of float4 apart, which spreads them over the banks.
 #define SPAN ((STRIP - 1) * STRIDE_X + (TAPS_X - 1) * DILATION_X + 1)
 #define PITCH ((SPAN + 3) / 4 | 1)
@@ -52,7 +53,7 @@ typedef struct {
 INLINE void fetch(Share *share, global const float *input, const int *sources, global const float4 *weights, int step) {
 #pragma unroll
     for (int c = 0; c < STEP; c++) {
-        const bool present = GROUP_CHANNELS % STEP == 0 || step * STEP + c < GROUP_CHANNELS;
+        const bool present = (GROUP_CHANNELS == STEPS * STEP) | (step * STEP + c < GROUP_CHANNELS);
 #pragma unroll
         for (int i = 0; i < WINDOW_SHARE; i++)
             share->windows[c][i] = present && sources[i] >= 0 ? (input + (step * STEP + c) * PLANE)[sources[i]] : 0.0f;
@@ -86,7 +87,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void register_tile(glo
     // Neighbours in pairs share a strip, and alternate ones a team, which NVIDIA's local memory serves fastest.
     const uint id = get_local_id(0), pair = TEAMS > 1 ? 2 : 1;
     const uint own = id / pair % STRIPS, team = id / pair / STRIPS * pair + id % pair;
-    const uint block = get_group_id(1), group = get_group_id(2);
+    const uint block = get_group_id(1), group = (uint)get_group_id(2) / SLICES;
+    const uint slice = (uint)get_group_id(2) % SLICES, first = slice * SLICE_STEPS;
     input += ((ulong)strip_in_block(0).image * CHANNELS + group * GROUP_CHANNELS) * PLANE;
     weights += (ulong)(group * get_num_groups(1) + block) * STEPS * WEIGHT_QUADS;
 
@@ -97,11 +99,12 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void register_tile(glo
 
     float sums[ITEM_FILTERS][STRIP] = {{0.0f}};
     Share share;
-    fetch(&share, input, sources, weights, 0);
-    for (int step = 0; step < STEPS; step++) {
+    fetch(&share, input, sources, weights, first);
+#pragma unroll 1
+    for (int step = 0; step < SLICE_STEPS; step++) {
         stash(&share, (local float *)windows, taps);
         barrier(CLK_LOCAL_MEM_FENCE);
-        fetch(&share, input, sources, weights, min(step + 1, STEPS - 1));
+        fetch(&share, input, sources, weights, first + min(step + 1, SLICE_STEPS - 1));
 #pragma unroll UNROLL
         for (int row = 0; row < STEP * TAPS_Y; row++) {
             local const float *window = (local const float *)&windows[(row * STRIPS + own) * PITCH];
@@ -118,13 +121,14 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void register_tile(glo
     }
 
     const Strip strip = strip_in_block(own);
+    const int width = COMMON_WIDTH(STRIP, OUT_WIDTH);
 #pragma unroll
     for (int f = 0; f < ITEM_FILTERS; f++) {
-        const uint filter = block * BLOCK + team * ITEM_FILTERS + f;
+        const uint within = block * BLOCK + team * ITEM_FILTERS + f, filter = group * GROUP_FILTERS + within;
+        global float *to = output_at(output + slice * OUTPUT_LEN, strip.image, filter, strip.y * OUT_WIDTH + strip.x);
 #pragma unroll
-        for (int x = 0; x < STRIP; x++)
-            if (strip.image < BATCH && filter < GROUP_FILTERS && strip.x + x < OUT_WIDTH)
-                finish(output, bias, strip.image, group * GROUP_FILTERS + filter, strip.y * OUT_WIDTH + strip.x + x,
-                       sums[f][x]);
+        for (int x = 0; x < STRIP; x += width)
+            if (strip.image < BATCH && within < GROUP_FILTERS && strip.x + x < OUT_WIDTH)
+                finish_vector(to + x, bias, filter, &sums[f][x], width);
     }
 }

@@ -3,7 +3,7 @@
 // The compiler targets sm_90 and refuses warpgroup instructions. The harness strips the comment mark that SM_90A puts
 // before them and builds the resulting PTX for sm_90a.
 
-#include "sgemm/operands.cl"
+#include "common/inline.cl"
 
 #define SM_90A "//sm_90a "
 

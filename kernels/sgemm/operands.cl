@@ -6,7 +6,7 @@
 // A_ALONG_K, B_ALONG_K   1 if neighbours in memory differ in k, 0 if they differ in the outer index
 // A_ALIGNED, B_ALIGNED   1 if the operand consists of whole, aligned groups of four
 // SPLIT_K                1 if dimension 2 of the grid picks a slice of k, whose product goes to its own copy of C
-// BATCHED                1 if dimension 2 of the grid picks one of several dense pairs of A and B
+// BATCHED                1 if dimension 2 of the grid picks one of several dense products
 
 #include "common/inline.cl"
 
@@ -56,6 +56,7 @@ INLINE Gemm gemm(uint m, uint n, uint k, uint k_slice, float alpha, float beta, 
     if (BATCHED) {
         g.a.data += (ulong)part * m * k;
         g.b.data += (ulong)part * k * n;
+        g.c += (ulong)part * m * n;
     }
     return g;
 }
@@ -83,9 +84,4 @@ INLINE float4 quad_or_zero(Operand x, int outer, int k) {
     const int left = x.along_k ? (outer < x.extent ? x.depth - k : 0) : (k < x.depth ? x.extent - outer : 0);
     return (float4)(left > 0 ? first[0] : 0.0f, left > 1 ? first[1] : 0.0f, left > 2 ? first[2] : 0.0f,
                     left > 3 ? first[3] : 0.0f);
-}
-
-// Component `index` of a vector. It costs nothing in an unrolled loop.
-INLINE float component(float4 v, int index) {
-    return index == 0 ? v.x : index == 1 ? v.y : index == 2 ? v.z : v.w;
 }

@@ -11,8 +11,8 @@
 // sums that are never stored. `needs_tf32` must be zero beforehand.
 
 #include "sgemm/operands.cl"
+#include "sgemm/tensor-steps.cl"
 
-#define TILE_M 128
 #define SURVEY_GROUP 512
 #define SURVEY_LINES 16
 #define SURVEY_SHARERS (SURVEY_GROUP / SURVEY_LINES)

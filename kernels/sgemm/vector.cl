@@ -1,7 +1,7 @@
 // Rung 6: every access moves four floats, which takes a transposed tile of A.
 //
 // A work-item's 4 x 4 blocks are spread over the tile, so that neighbouring work-items read neighbouring float4.
-// The layout and the parameters are in vector-tiles.cl.
+// The layout and the parameters are in fragments.cl.
 
 #define GROUP (TILE_M / ITEM_M * (TILE_N / ITEM_N))
 #include "sgemm/vector-tiles.cl"

@@ -3,22 +3,16 @@
 // Each 32 work-items form a 4 x 8 patch, so a warp reads few distinct values from local memory. Nothing waits for
 // memory: the next tile travels to registers while this one is multiplied, and lands in a second local buffer, which
 // leaves one barrier per step; the next fragments are read while these are multiplied. The kernel is right for any
-// warp size. The layout and the parameters are in vector-tiles.cl.
+// warp size. The layout and the parameters are in fragments.cl.
 
 #define GROUP (TILE_M / ITEM_M * (TILE_N / ITEM_N))
 #include "sgemm/vector-tiles.cl"
-
-// Lanes 0 to 3 of every four form a square: NVIDIA serves a float4 read twice as fast when pairs of them agree.
-INLINE Blocks own_blocks(void) {
-    const uint warp = get_local_id(0) / 32, lane = get_local_id(0) % 32, across = TILE_N / (8 * ITEM_N);
-    return (Blocks){warp / across * ITEM_M + lane / 16 * 2 + lane % 2, warp % across * 2 * ITEM_N + lane / 2 % 8, 4, 8};
-}
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void warp_tile(GEMM_PARAMETERS) {
     const Gemm g = GEMM_OPERANDS;
     local float4 a_tile[2][TILE_K * PITCH(TILE_M)], b_tile[2][TILE_K * PITCH(TILE_N)];
     const uint row0 = get_group_id(1) * TILE_M, col0 = get_group_id(0) * TILE_N;
-    const Blocks own = own_blocks();
+    const Blocks own = blocks_in_warp_tile();
     Mover a_mover = mover(g.a, TILE_M, row0), b_mover = mover(g.b, TILE_N, col0);
 
     float sums[ITEM_M][ITEM_N] = {{0.0f}};

@@ -1,16 +1,22 @@
-//! Convolution as a matrix product in OpenCL, checked and timed: im2col, then one of sgemm's kernels.
+//! Convolution as a matrix product in OpenCL, checked and timed: by im2col, implicitly, and by Winograd's transform.
+
+mod chunks;
+mod explicit;
+mod implicit;
+mod tensor;
+mod winograd;
 
 use kernelmark_harness::check::Verdict;
-use kernelmark_harness::{Array, Assets, Benchmark, DeviceInfo, Grid, Outputs, Result, Setup, Variant, Work, require};
-use kernelmark_support::conv::{Args, Case, Convolution};
-use kernelmark_support::gemm::{self, Gemm, Launcher, Layout, Shape, Wrapper, ladder};
+use kernelmark_harness::{Array, Assets, Benchmark, DeviceInfo, Outputs, Result, Setup, Variant, Work};
+use kernelmark_support::conv::{Args, Between, Case, Convolution, Launcher, Stage};
+use kernelmark_support::peers::{clblast, cudnn};
 
-/// One layer's tensors, and the right answer.
+/// The tensors of a layer or a chain, and the right answer.
 pub struct Im2colGemm(Convolution);
 
 impl Benchmark for Im2colGemm {
     const NAME: &'static str = "im2col-gemm";
-    const ABOUT: &'static str = "Convolution as im2col and a matrix product";
+    const ABOUT: &'static str = "Convolution as a matrix product: im2col, implicit GEMM and Winograd";
     const ASSETS: Assets = kernelmark_support::ASSETS;
     const SETS: &'static str = "conv";
 
@@ -31,14 +37,30 @@ impl Benchmark for Im2colGemm {
 
     fn variants() -> Vec<Variant<Self>> {
         vec![
-            Variant::portable("baseline", |setup, problem| problem.launch(setup, ladder::baseline)),
-            Variant::portable("warp-tile", |setup, problem| problem.launch(setup, ladder::warp_tile)),
-            Variant::portable("packed", |setup, problem| problem.launch(setup, gemm::packed)),
+            Variant::portable("baseline", |setup, problem| problem.0.launch(setup, explicit::baseline)),
+            Variant::portable("warp-tile", |setup, problem| problem.0.launch(setup, explicit::warp_tile)),
+            Variant::portable("packed", |setup, problem| problem.0.launch(setup, explicit::packed)),
+            Variant::portable("implicit", |setup, problem: &Self| problem.0.launch(setup, implicit::launch))
+                .left_out_of(&["quick"]),
+            Variant::ptx("tensor", |setup, problem| problem.0.launch(setup, tensor::launch)),
+            Variant::portable("winograd", |setup, problem: &Self| {
+                problem.0.single().and_then(|_| problem.0.launch(setup, winograd::launch))
+            })
+            .left_out_of(&["quick"]),
+            Variant::portable("transfers", |setup, problem| problem.0.launch_chain(setup, Between::Transfers, best)),
+            Variant::portable("svm", |setup, problem| problem.0.launch_chain(setup, Between::Mapping, best)),
+            Variant::portable("resident", |setup, problem| problem.0.launch_chain(setup, Between::Nothing, best)),
+            Variant::peer("cudnn", |setup, problem: &Self| cudnn::convolve(setup, &problem.0)).left_out_of(&["quick"]),
+            Variant::peer("clblast", |setup, problem: &Self| clblast::convgemm(setup, &problem.0))
+                .left_out_of(&["quick", "default-cpu"]),
         ]
     }
 
     fn auto(&self, device: &DeviceInfo) -> Vec<&'static str> {
-        if device.is_cpu() { vec!["packed"] } else { vec!["warp-tile", "baseline"] }
+        match self.0.case.is_chain() {
+            true => vec!["resident"],
+            false => choices(device).iter().map(|(name, _)| *name).collect(),
+        }
     }
 
     fn check(&self, outputs: &Outputs) -> Verdict {
@@ -54,23 +76,13 @@ impl Benchmark for Im2colGemm {
     }
 }
 
-impl Im2colGemm {
-    /// One im2col for the whole batch, and one GEMM for each group with the bias and activation in its store.
-    fn launch(&self, setup: &mut Setup, multiply: Launcher) -> Result<()> {
-        let Convolution { case, input, weights, bias, .. } = &self.0;
-        let layer = &case.layer;
-        let (m, n, k) = (layer.filters / layer.groups, self.0.output_len() / layer.filters, layer.terms());
-        require!(n <= Shape::MAX_SIZE, "the batch has {n} output pixels, and the limit is {}", Shape::MAX_SIZE);
-        let matrix = setup.scratch((layer.groups * k).saturating_mul(n))?;
-        let (input, output) = (setup.input(input)?, setup.output(self.0.output_len())?);
-        let weights = setup.input(&[weights.as_slice(), bias].concat())?;
+/// Best first. Winograd is left to those who ask for it, since it gives up accuracy.
+fn choices(device: &DeviceInfo) -> [(&'static str, Launcher); 3] {
+    let first: (_, Launcher) = if device.is_cpu() { ("packed", explicit::packed) } else { ("tensor", tensor::launch) };
+    [first, ("implicit", implicit::launch), ("baseline", explicit::baseline)]
+}
 
-        let program = setup.program("im2col-gemm/im2col.cl", &case.defines())?;
-        let grid = Grid::covering([n, layer.channels], [setup.group_size(256), 1]);
-        setup.launch(&program, "im2col", grid, &[&input, &matrix])?;
-
-        let [a, b, c] = [(m, k), (k, n), (m, n)].map(|(rows, cols)| Layout::dense(rows, cols, false));
-        let gemm = Gemm::new(Shape { a, b, c, alpha: 1.0, beta: 0.0 }, [weights, matrix, output]);
-        multiply(setup, &gemm.wrapped(Wrapper { folder: "im2col-gemm", defines: case.defines(), batch: layer.groups }))
-    }
+/// What `auto` would run for this layer alone.
+fn best(setup: &mut Setup, stage: &Stage) -> Result<()> {
+    setup.first_that_runs(&choices(setup.device()), |setup, (_, launcher)| launcher(setup, stage))
 }

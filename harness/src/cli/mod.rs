@@ -9,8 +9,9 @@ use crate::record::{FORMAT, Run};
 use crate::report::{self, Folder, Reporter};
 use crate::schedule::Scheduler;
 use crate::{Benchmark, Entry, Error, Result, device, params};
-use clap::{ArgMatches, Args, Command, FromArgMatches};
+use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 use options::Options;
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
@@ -40,7 +41,8 @@ pub fn suite_main(entries: &[Entry]) -> ExitCode {
             .override_usage(
                 "kernelmark run [OPTIONS]\n       kernelmark run BENCHMARK [OPTIONS] [THE BENCHMARK'S OWN ARGUMENTS]",
             )
-            .subcommands(entries.iter().map(benchmark_command));
+            .subcommands(entries.iter().map(benchmark_command))
+            .subcommands(families(entries).iter().map(|family| family_command(family)));
         let words = benchmark_first(&run_command, std::env::args_os().collect());
         let matches = Command::new("kernelmark")
             .about("An OpenCL benchmark suite in which every time is backed by a check")
@@ -53,8 +55,11 @@ pub fn suite_main(entries: &[Entry]) -> ExitCode {
             report::print(&report::device_table(&devices, device::select(&devices, None)?[0].index))?;
             return Ok(0);
         };
-        match entries.iter().find_map(|entry| Some((entry, matches.subcommand_matches(entry.name)?))) {
-            Some((entry, matches)) => run(&[entry], tasks::own_arguments(entry, matches)?, matches, true),
+        match matches.subcommand() {
+            Some((name, matches)) => {
+                let named: Vec<_> = entries.iter().filter(|entry| [entry.name, entry.sets].contains(&name)).collect();
+                run(&named, tasks::own_arguments(named[0], matches)?, matches, true)
+            }
             None => run(&entries.iter().collect::<Vec<_>>(), Vec::new(), matches, true),
         }
     })
@@ -89,6 +94,24 @@ fn benchmark_command(entry: &Entry) -> Command {
         .about(entry.about)
         .long_about(None)
         .after_help(lists)
+}
+
+/// The benchmarks that share their problem sets, and so can be run together under the name of those.
+fn families(entries: &[Entry]) -> Vec<Vec<&Entry>> {
+    let mut families = BTreeMap::<_, Vec<_>>::new();
+    entries.iter().for_each(|entry| families.entry(entry.sets).or_default().push(entry));
+    families.into_values().filter(|family| family.len() > 1).collect()
+}
+
+/// It takes the arguments that all of the family take.
+fn family_command(family: &[&Entry]) -> Command {
+    let parsers: Vec<_> = family.iter().map(|entry| entry.parser()).collect();
+    let is_common = |own: &&Arg| parsers.iter().all(|other| other.get_arguments().any(|a| a.get_id() == own.get_id()));
+    let names: Vec<_> = family.iter().map(|entry| entry.name).collect();
+    Options::augment_args(Command::new(family[0].sets).args(parsers[0].get_arguments().filter(is_common)))
+        .about(format!("{} on the same cases, in one plot", names.join(" and ")))
+        .long_about(None)
+        .after_help(format!("Sets: {}", sets::names(family[0]).join(", ")))
 }
 
 fn run(entries: &[&Entry], arguments: Vec<String>, matches: &ArgMatches, in_suite: bool) -> Result<u8> {

@@ -39,6 +39,9 @@ pub(super) struct Options {
     /// Take kernels from a copy of kernels/
     #[arg(long, value_name = "DIR")]
     kernel_dir: Option<PathBuf>,
+    /// Print the options and the source of each program that is built, on standard error
+    #[arg(long)]
+    print_source: bool,
     /// Set a variant's parameter, such as a tile size
     #[arg(long, value_name = "NAME=VALUE", value_parser = parameter)]
     param: Vec<(String, usize)>,
@@ -76,6 +79,7 @@ impl Options {
             params: self.param.iter().cloned().collect(),
             kernel_dir: self.kernel_dir.clone(),
             save_arrays: self.save_arrays.clone(),
+            print_source: self.print_source,
         }
     }
 

@@ -20,7 +20,7 @@ pub(super) fn own_arguments(entry: &Entry, matches: &ArgMatches) -> Result<Vec<S
     parser.build();
     for argument in parser.get_arguments() {
         let id = argument.get_id().as_str();
-        if matches.value_source(id) != Some(ValueSource::CommandLine) {
+        if matches.try_contains_id(id).is_err() || matches.value_source(id) != Some(ValueSource::CommandLine) {
             continue;
         }
         for value in matches.get_raw(id).into_iter().flatten() {
@@ -46,10 +46,9 @@ pub(super) fn tasks<'a>(
     for variant in options.variant.iter().filter(|name| entries.iter().all(|entry| entry.kind(name).is_err())) {
         entries[0].kind(variant)?;
     }
-    let has_set = |entry: &Entry, set: &str| sets::names(entry).contains(&set);
-    if let [_, _, ..] = entries
-        && let Some(set) = options.set.iter().find(|set| entries.iter().all(|entry| !has_set(entry, set)))
-    {
+    let one_family = entries.iter().all(|entry| entry.sets == entries[0].sets);
+    let has_set = |entry: &Entry, set: &str| one_family || sets::names(entry).contains(&set);
+    if let Some(set) = options.set.iter().find(|set| entries.iter().all(|entry| !has_set(entry, set))) {
         return Err(Error::Input(format!("no benchmark has a set `{set}`; for a file, name its benchmark too")));
     }
     let mut tasks = Vec::new();
@@ -62,7 +61,7 @@ pub(super) fn tasks<'a>(
             }
         }
         for device in devices {
-            let wanted = options.set.iter().map(String::as_str).filter(|set| entries.len() == 1 || has_set(entry, set));
+            let wanted = options.set.iter().map(String::as_str).filter(|set| has_set(entry, set));
             let default =
                 (named.is_empty() && options.set.is_empty()).then(|| sets::default_name(device, options.quick));
             let (mut cases, variants) = (named.clone(), variants(entry, &options.variant, default));
@@ -72,7 +71,8 @@ pub(super) fn tasks<'a>(
             if !cases.is_empty() && !variants.is_empty() {
                 let levels = [(devices.len(), format!("device{}", device.index)), (entries.len(), entry.name.into())];
                 let subfolder = levels.into_iter().filter(|(count, _)| *count > 1).map(|(_, name)| name).collect();
-                tasks.push(Task { entry, device: device.clone(), cases: distinct(cases), variants, subfolder });
+                let (cases, named) = (distinct(cases), !options.variant.is_empty());
+                tasks.push(Task { entry, device: device.clone(), cases, variants, named, subfolder });
             }
         }
     }

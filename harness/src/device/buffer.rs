@@ -1,6 +1,7 @@
 //! Typed device memory between two guard bands.
 
 use super::handle::{Event, Handle, failed};
+use super::shared::Shared;
 use super::{Device, Grid};
 use crate::{Result, require};
 use bytesize::ByteSize;
@@ -60,6 +61,8 @@ impl<T: Element> Buffer<T> {
 pub struct Memory {
     inner: Handle,
     whole: Handle,
+    /// The shared virtual memory under `whole`, which must outlive it.
+    shared: Option<Shared>,
     /// What launches use in place of this memory, for the time being.
     pub(super) stand_in: RefCell<Option<Rc<Memory>>>,
     pub(super) bytes: usize,
@@ -67,21 +70,28 @@ pub struct Memory {
 
 impl Memory {
     pub(super) fn new(device: &Device, bytes: usize) -> Result<Rc<Self>> {
+        Self::allocate(device, bytes, false)
+    }
+
+    /// A buffer made on `shared` virtual memory has that as its storage, so it is filled and read like any other.
+    pub(super) fn allocate(device: &Device, bytes: usize, shared: bool) -> Result<Rc<Self>> {
         // OpenCL has no empty buffers. The spare bytes belong to the guard band behind.
         let region = memory::cl_buffer_region { origin: device.guard, size: if bytes == 0 { 8 } else { bytes } };
         let total = region.size.saturating_add(2 * device.guard);
         let (needed, limit) = (ByteSize(total as u64), ByteSize(device.info.max_buffer));
         require!(needed <= limit, "needs a buffer of {needed}, and the device allows {limit}");
         let allocating = failed("allocating a buffer");
-        // SAFETY: no host pointer is involved.
+        let shared = shared.then(|| Shared::new(device, total)).transpose()?;
+        let (flags, storage) = shared.as_ref().map_or((0, null_mut()), |s| (memory::CL_MEM_USE_HOST_PTR, s.start));
+        // SAFETY: any storage has `total` bytes and is freed after the buffer.
         let whole =
-            unsafe { memory::create_buffer(device.context.raw(), memory::CL_MEM_READ_WRITE, total, null_mut()) };
+            unsafe { memory::create_buffer(device.context.raw(), memory::CL_MEM_READ_WRITE | flags, total, storage) };
         let whole = Handle::new(whole.map_err(&allocating)?, memory::release_mem_object);
         let (kind, region) = (memory::CL_BUFFER_CREATE_TYPE_REGION, (&raw const region).cast());
         // SAFETY: `region` is the structure that this kind of sub-buffer takes, and it outlives the call.
         let inner = unsafe { memory::create_sub_buffer(whole.raw(), 0, kind, region) };
         let inner = Handle::new(inner.map_err(&allocating)?, memory::release_mem_object);
-        let memory = Self { inner, whole, stand_in: RefCell::default(), bytes };
+        let memory = Self { inner, whole, shared, stand_in: RefCell::default(), bytes };
         let band = vec![GUARD_WORD; device.guard / 4];
         for offset in [0, device.guard + bytes] {
             write(device, &memory.whole, offset, bytemuck::cast_slice(&band))?;
@@ -91,6 +101,27 @@ impl Memory {
 
     pub(super) fn raw(&self) -> *mut c_void {
         self.stand_in.borrow().as_deref().unwrap_or(self).inner.raw()
+    }
+
+    /// What kernels are given in place of [`Memory::raw`], if this is shared virtual memory.
+    pub(super) fn shared_pointer(&self) -> Option<*mut c_void> {
+        self.shared.as_ref().filter(|_| self.stand_in.borrow().is_none()).map(Shared::past_guard)
+    }
+
+    /// Lends shared virtual memory to the host, waiting for that, and takes it back.
+    pub(super) fn map_and_unmap(&self, device: &Device) -> Result<Vec<Event>> {
+        self.shared.as_ref().map_or(Ok(Vec::new()), |shared| shared.map_and_unmap(device, self.bytes))
+    }
+
+    /// Copies the contents to `host` and back, waiting for each copy.
+    pub(super) fn round_trip(&self, device: &Device, host: &mut [u8]) -> Result<[Event; 2]> {
+        let (queue, bytes, host) = (device.queue.raw(), host.len(), host.as_mut_ptr().cast());
+        let done = |event: Result<_, i32>| event.map(Event::new).map_err(failed("copying to the host and back"));
+        // SAFETY: both copies block, and `host` has this many bytes.
+        unsafe {
+            let down = done(queue::enqueue_read_buffer(queue, self.raw(), 1, 0, bytes, host, 0, null()))?;
+            Ok([down, done(queue::enqueue_write_buffer(queue, self.raw(), 1, 0, bytes, host, 0, null()))?])
+        }
     }
 
     /// Queues a command that sets every byte.

@@ -142,6 +142,10 @@ impl Kernel {
 
 impl Value {
     fn set(&self, kernel: &Handle, index: u32) -> Result<(), i32> {
+        if let Some(pointer) = self.memory.as_ref().and_then(|memory| memory.shared_pointer()) {
+            // SAFETY: it points into a live allocation of `clSVMAlloc`.
+            return unsafe { cl::set_kernel_arg_svm_pointer(kernel.raw(), index, pointer) };
+        }
         let buffer = self.memory.as_ref().map(|memory| memory.raw().expose_provenance().to_ne_bytes());
         let bytes = buffer.as_ref().map_or(&self.bytes[..], |buffer| buffer);
         // SAFETY: the bytes are a scalar or a live `cl_mem`, as the kernel declares, and are copied by the call.

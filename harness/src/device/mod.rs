@@ -10,6 +10,7 @@ mod kernel;
 mod plan;
 mod program;
 mod select;
+mod shared;
 
 pub use buffer::{Buffer, Element, GUARD_WORD, POISON};
 pub(crate) use context::Device;

@@ -8,6 +8,7 @@ use crate::measure::{Readback, Runner, Stage, Timer};
 use crate::record::Costs;
 use crate::{Outputs, Result, require};
 use bytesize::ByteSize;
+use std::cell::RefCell;
 use std::ffi::c_void;
 use std::rc::Rc;
 use std::time::Instant;
@@ -18,6 +19,9 @@ pub type LibraryCall = Box<dyn Fn(*mut c_void) -> Result<()>>;
 enum Step {
     Kernel(Kernel),
     Zero(Rc<Memory>),
+    /// To this array on the host and back.
+    RoundTrip(Rc<Memory>, RefCell<Vec<u8>>),
+    Mapping(Rc<Memory>),
     /// Timed between markers, because a library's own event may cover only its last kernel.
     Library(&'static str, LibraryCall),
 }
@@ -32,6 +36,15 @@ struct Restored {
     spares: Vec<Rc<Memory>>,
 }
 
+/// How far a plan had come.
+pub(crate) struct Mark {
+    /// Of the steps, and of the guarded, poisoned, restored and downloaded buffers.
+    lengths: [usize; 5],
+    free: Vec<Rc<Memory>>,
+    lent: Vec<Rc<Memory>>,
+    costs: Costs,
+}
+
 pub(crate) struct Plan {
     device: Rc<Device>,
     steps: Vec<Step>,
@@ -40,13 +53,43 @@ pub(crate) struct Plan {
     poisoned: Vec<Rc<Memory>>,
     restored: Vec<Restored>,
     downloads: Vec<Download>,
+    /// The workspaces that later commands may have, and those that they may not.
+    free: Vec<Rc<Memory>>,
+    lent: Vec<Rc<Memory>>,
+    shared: bool,
     pub costs: Costs,
 }
 
 impl Plan {
     pub fn new(device: Rc<Device>) -> Self {
-        let (steps, guarded, poisoned, restored, downloads, costs) = Default::default();
-        Self { device, steps, guarded, poisoned, restored, downloads, costs }
+        let (steps, guarded, poisoned, restored, downloads, free, lent, costs) = Default::default();
+        Self { device, steps, guarded, poisoned, restored, downloads, free, lent, shared: false, costs }
+    }
+
+    pub fn mark(&self) -> Mark {
+        let Self { steps, guarded, poisoned, restored, downloads, .. } = self;
+        let lengths = [steps.len(), guarded.len(), poisoned.len(), restored.len(), downloads.len()];
+        Mark { lengths, free: self.free.clone(), lent: self.lent.clone(), costs: self.costs }
+    }
+
+    pub fn go_back_to(&mut self, mark: Mark) {
+        let [steps, guarded, poisoned, restored, downloads] = mark.lengths;
+        self.steps.truncate(steps);
+        self.guarded.truncate(guarded);
+        self.poisoned.truncate(poisoned);
+        self.restored.truncate(restored);
+        self.downloads.truncate(downloads);
+        (self.free, self.lent, self.costs) = (mark.free, mark.lent, mark.costs);
+    }
+
+    pub fn free_scratch_since(&mut self, mark: &Mark) {
+        self.free.extend(self.lent.drain(mark.lent.len()..));
+    }
+
+    pub fn share_memory(&mut self) -> Result<()> {
+        require!(self.device.has_shared_memory(), "needs shared virtual memory");
+        self.shared = true;
+        Ok(())
     }
 
     fn allocate<T: Element>(&mut self, role: &'static str, len: usize) -> Result<Buffer<T>> {
@@ -54,7 +97,7 @@ impl Plan {
         let (needed, limit) =
             (ByteSize(self.bytes().saturating_add(bytes as u64)), ByteSize(self.device.info.global_memory));
         require!(needed <= limit, "needs {needed} of device memory, and there are {limit}");
-        let memory = Memory::new(&self.device, bytes)?;
+        let memory = Memory::allocate(&self.device, bytes, self.shared)?;
         self.guarded.push((role, memory.clone()));
         Ok(Buffer::over(memory))
     }
@@ -66,10 +109,18 @@ impl Plan {
     }
 
     pub fn scratch<T: Element>(&mut self, len: usize) -> Result<Buffer<T>> {
-        let buffer = self.allocate("a workspace", len)?;
-        self.costs.workspace_bytes += buffer.memory.bytes as u64;
-        self.poisoned.push(buffer.memory.clone());
-        Ok(buffer)
+        let fitting = (0..self.free.len()).filter(|&index| self.free[index].bytes / size_of::<T>() >= len);
+        let memory = match fitting.min_by_key(|&index| self.free[index].bytes) {
+            Some(index) => self.free.swap_remove(index),
+            None => {
+                let memory = self.allocate::<T>("a workspace", len)?.memory;
+                self.costs.workspace_bytes += memory.bytes as u64;
+                self.poisoned.push(memory.clone());
+                memory
+            }
+        };
+        self.lent.push(memory.clone());
+        Ok(Buffer::over(memory))
     }
 
     /// An output of `len` elements, which starts each launch as `initial` if there is one.
@@ -97,6 +148,14 @@ impl Plan {
         self.steps.push(Step::Zero(buffer.memory.clone()));
     }
 
+    pub fn add_host_visit<T>(&mut self, buffer: &Buffer<T>) {
+        let memory = buffer.memory.clone();
+        self.steps.push(match memory.shared_pointer() {
+            Some(_) => Step::Mapping(memory),
+            None => Step::RoundTrip(memory, RefCell::new(vec![POISON; buffer.memory.bytes])),
+        });
+    }
+
     /// Calls it once now, without waiting for the device, because a library builds its kernels in its first call.
     pub fn add_library_call(&mut self, name: &'static str, call: LibraryCall) -> Result<()> {
         let start = Instant::now();
@@ -119,6 +178,8 @@ impl Plan {
             events.push(match step {
                 Step::Kernel(kernel) => Vec::from_iter(kernel.enqueue(device, start || end)?),
                 Step::Zero(memory) => vec![memory.fill(device, 0)?],
+                Step::RoundTrip(memory, host) => memory.round_trip(device, &mut host.borrow_mut())?.into(),
+                Step::Mapping(memory) => memory.map_and_unmap(device)?,
                 Step::Library(_, call) => {
                     let before = start.then(|| device.marker()).transpose()?;
                     call(device.queue.raw())?;
@@ -180,6 +241,8 @@ impl Runner for Plan {
             let name = match step {
                 Step::Kernel(kernel) => &kernel.name,
                 Step::Zero(_) => "zero",
+                Step::RoundTrip(..) => "transfers",
+                Step::Mapping(_) => "mapping",
                 Step::Library(name, _) => *name,
             };
             match stages.iter_mut().find(|stage| stage.name == name) {

@@ -42,7 +42,7 @@ impl Defines {
         self
     }
 
-    fn options(&self) -> String {
+    pub(crate) fn options(&self) -> String {
         self.0.iter().fold("-cl-kernel-arg-info".to_owned(), |all, (name, value)| format!("{all} -D{name}={value}"))
     }
 }

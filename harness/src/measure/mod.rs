@@ -116,4 +116,7 @@ pub struct Settings {
     pub kernel_dir: Option<PathBuf>,
     /// The folder of `--save-arrays`.
     pub save_arrays: Option<PathBuf>,
+    /// Whether `--print-source` was given.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub print_source: bool,
 }

@@ -36,6 +36,10 @@ const COLUMNS: &[Column] = &[
     ("modified", |r| r.modified.to_string()),
     ("detail", |r| text(&r.detail)),
     ("warnings", |r| text(&r.warnings.join("; "))),
+    ("stages_ms", |r| text(&super::view::stages(r))),
+    ("transform_bound", |r| r.transform_bound.to_string()),
+    ("part_of", |r| r.part.as_ref().map(|part| text(&part.of)).unwrap_or_default()),
+    ("count", |r| number(r.part.as_ref().map(|part| part.count))),
 ];
 
 pub(super) fn write(run: &Run, out: &mut dyn Write) -> std::io::Result<()> {

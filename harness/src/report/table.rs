@@ -14,7 +14,7 @@ pub(super) fn case_table(case: &[Record]) -> String {
     table.load_preset(presets::NOTHING).set_header(shown.iter().map(|&column| COLUMNS[column]));
     table.add_rows(rows.iter().map(|row| shown.iter().map(|&column| &row[column])));
     for (column, index) in table.column_iter_mut().zip(&shown) {
-        if (3..COLUMNS.len() - 1).contains(index) {
+        if (3..COLUMNS.len() - 2).contains(index) {
             column.set_cell_alignment(CellAlignment::Right);
         }
     }

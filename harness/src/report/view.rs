@@ -2,6 +2,8 @@
 
 use crate::entry::AUTO;
 use crate::record::{Kind, Record, Status, spelling};
+use bytesize::ByteSize;
+use std::collections::BTreeMap;
 
 pub(super) const BASELINE: &str = "baseline";
 
@@ -40,7 +42,7 @@ pub(super) fn peers(task: &[Record]) -> Vec<&str> {
     names
 }
 
-/// `auto` against the baseline and each peer over all cases, a sentence each.
+/// `auto` against the baseline and each peer over all cases, a sentence each, and then the times of [`wholes`].
 pub(super) fn summary(task: &[Record]) -> Vec<String> {
     let against = |other: &str| {
         let ratios: Vec<_> = cases(task).filter_map(|case| speedup(named(case, AUTO), named(case, other))).collect();
@@ -59,7 +61,37 @@ pub(super) fn summary(task: &[Record]) -> Vec<String> {
             count => format!("auto is {mean}x {other} (geometric mean of {count} cases; worst {worst}x)"),
         })
     };
-    [BASELINE].into_iter().chain(peers(task)).filter_map(against).collect()
+    [BASELINE].into_iter().chain(peers(task)).filter_map(against).chain(wholes(task)).collect()
+}
+
+/// For each job that cases are parts of, such as a network: its time with every variant that ran all of them.
+fn wholes(task: &[Record]) -> Vec<String> {
+    let mut wholes = BTreeMap::<_, Vec<_>>::new();
+    for case in cases(task) {
+        case[0].part.iter().for_each(|part| wholes.entry(&part.of).or_default().push((case, f64::from(part.count))));
+    }
+    let sentence = |(name, parts): (&String, Vec<(&[Record], f64)>)| {
+        let time = |Record { variant, .. }: &Record| {
+            let ms = parts.iter().map(|(case, count)| Some(named(case, variant)?.median_ms()? * count));
+            Some(format!("{} ms with {variant}", figure(ms.sum::<Option<f64>>()?)))
+        };
+        let (times, count): (Vec<_>, f64) =
+            (parts[0].0.iter().filter_map(time).collect(), parts.iter().map(|p| p.1).sum());
+        (!times.is_empty()).then(|| format!("all {count} parts of {} take {}", printable(name), times.join(", ")))
+    };
+    wholes.into_iter().filter_map(sentence).collect()
+}
+
+/// The time of each stage of a launch that has several.
+pub(super) fn stages(record: &Record) -> String {
+    let stages = record.timing.iter().flat_map(|timing| &timing.stages);
+    stages.map(|stage| format!("{} {}", stage.name, figure(stage.ms))).collect::<Vec<_>>().join(" + ")
+}
+
+/// The size of the workspace, if the variant ran and has one.
+pub(super) fn workspace(record: &Record) -> Option<String> {
+    let bytes = record.costs.workspace_bytes;
+    (record.status == Status::Ok && bytes > 0).then(|| ByteSize(bytes).to_string())
 }
 
 /// A number with three significant digits, or all those before the point.
@@ -78,8 +110,8 @@ pub(super) fn label(record: &Record) -> String {
     record.chosen.as_ref().map_or(record.variant.clone(), |chosen| format!("{} ({chosen})", record.variant))
 }
 
-/// The headings of [`cells`]. The first three and the last are text, the rest numbers.
-pub(super) const COLUMNS: [&str; 11] = [
+/// The headings of [`cells`]. The first three and the last two are text, the rest numbers.
+pub(super) const COLUMNS: [&str; 13] = [
     "variant",
     "kind",
     "status",
@@ -90,16 +122,23 @@ pub(super) const COLUMNS: [&str; 11] = [
     "x baseline",
     "x peer",
     "max error",
+    "workspace",
+    "stages, ms",
     "note",
 ];
 
 /// One row of a case's table. `x peer` is against the fastest peer.
-pub(super) fn cells(record: &Record, case: &[Record]) -> [String; 11] {
+pub(super) fn cells(record: &Record, case: &[Record]) -> [String; 13] {
     let number = |value: Option<f64>| value.map(figure).unwrap_or_default();
     let spread = record.timing.as_ref().and_then(|timing| timing.spread);
     let note = match record.status {
         Status::Ok => {
-            let marks = [(record.tuned, "tuned"), (record.modified, "modified kernel"), (true, record.detail.as_str())];
+            let marks = [
+                (record.tuned, "tuned"),
+                (record.modified, "modified kernel"),
+                (record.transform_bound, "looser bound"),
+                (true, record.detail.as_str()),
+            ];
             let marks = marks.into_iter().filter(|(applies, text)| *applies && !text.is_empty());
             marks.map(|(_, text)| text).collect::<Vec<_>>().join(", ")
         }
@@ -116,6 +155,8 @@ pub(super) fn cells(record: &Record, case: &[Record]) -> [String; 11] {
         number(speedup(Some(record), named(case, BASELINE))),
         number(speedup(Some(record), fastest(case, Kind::Peer))),
         record.accuracy.map(|accuracy| format!("{:.1e}", accuracy.max_error)).unwrap_or_default(),
+        workspace(record).unwrap_or_default(),
+        printable(&stages(record)),
         printable(&note),
     ]
 }
@@ -143,6 +184,17 @@ pub(super) mod tests {
             timed("c", "auto", Kind::Opencl, 2.0),
         ];
         assert_eq!(summary(&task), ["auto is 2.00x cublas (geometric mean of 2 cases; worst 0.500x)"]);
+    }
+
+    #[test]
+    fn a_whole_weights_its_parts_and_needs_them_all() {
+        let part = |case, variant, ms, count| Record {
+            part: Some(crate::record::Part { of: "net".into(), count }),
+            ..timed(case, variant, Kind::Opencl, ms)
+        };
+        let other = timed("c", "x", Kind::Opencl, 100.0);
+        let task = [part("a", "x", 1.0, 3), part("a", "y", 1.0, 3), part("b", "x", 5.0, 2), other];
+        assert_eq!(summary(&task), ["all 5 parts of net take 13.0 ms with x"]);
     }
 
     #[test]

@@ -108,7 +108,7 @@ impl Tuning<'_> {
     /// Tunes each of the task's variants. Tuning `auto` means tuning its choice.
     fn search_all(&mut self, budget: Duration) -> Result<()> {
         let mut done = BTreeSet::new();
-        for variant in &self.task.variants {
+        for variant in &self.task.variants_for(self.case) {
             if self.task.entry.kind(variant)? != Kind::Peer {
                 let start = self.run(self.task.trial(self.case, variant, self.settings, Some(TRIAL_MS)))?;
                 if !start.params.is_empty() && done.insert(start.concrete_variant().to_owned()) {

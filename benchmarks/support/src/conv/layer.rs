@@ -1,11 +1,9 @@
-//! The shape of a convolution layer, and its spelling on the command line.
+//! The shape of a convolution layer.
 
 use kernelmark_harness::Defines;
-use std::collections::HashMap;
-use std::fmt;
 
 /// Kernels index a plane, and count channels and filters, in 32 bits.
-const LIMIT: usize = 1 << 30;
+pub(super) const LIMIT: usize = 1 << 30;
 
 /// A forward convolution of NCHW tensors. Pairs are `[height, width]`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,7 +41,7 @@ impl Layer {
 
     /// The products in one output.
     pub fn terms(&self) -> usize {
-        self.channels / self.groups * self.taps[0] * self.taps[1]
+        self.group_channels() * self.taps[0] * self.taps[1]
     }
 
     /// The shapes of the input, the weights and the output.
@@ -51,9 +49,29 @@ impl Layer {
         let ([h, w], [r, s], [p, q]) = (self.size, self.taps, self.out_size());
         [
             [self.batch, self.channels, h, w],
-            [self.filters, self.channels / self.groups, r, s],
+            [self.filters, self.group_channels(), r, s],
             [self.batch, self.filters, p, q],
         ]
+    }
+
+    /// The elements of the output.
+    pub fn output_len(&self) -> usize {
+        self.shapes()[2].iter().product()
+    }
+
+    /// The output pixels of the whole batch.
+    pub fn pixels(&self) -> usize {
+        self.output_len() / self.filters
+    }
+
+    /// The channels that one filter reads.
+    pub fn group_channels(&self) -> usize {
+        self.channels / self.groups
+    }
+
+    /// The filters that read the same channels.
+    pub fn group_filters(&self) -> usize {
+        self.filters / self.groups
     }
 
     /// The layer, or what makes it impossible.
@@ -76,7 +94,7 @@ impl Layer {
         if padded[0] * padded[1] > LIMIT {
             return Err(format!("h x w with its padding is over the limit of {LIMIT}"));
         }
-        match (self.channels / self.groups).saturating_mul(self.taps[0] * self.taps[1]) > LIMIT {
+        match self.group_channels().saturating_mul(self.taps[0] * self.taps[1]) > LIMIT {
             true => Err(format!("c x r x s is over the limit of {LIMIT}")),
             false => Ok(self),
         }
@@ -96,96 +114,5 @@ impl Layer {
         ];
         let named = pairs.into_iter().flat_map(|(names, values)| names.into_iter().zip(values));
         named.fold(Defines::new(), |defines, (name, value)| defines.with(name, value))
-    }
-}
-
-impl std::str::FromStr for Layer {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        const FIELDS: [&str; 11] = ["n", "c", "h", "w", "k", "r", "s", "stride", "pad", "dilation", "groups"];
-        let text = text.to_lowercase();
-        let mut fields = HashMap::new();
-        for field in text.split(',').filter(|field| !field.trim().is_empty()) {
-            let (name, value) = field.split_once('=').ok_or_else(|| format!("`{field}` is not NAME=VALUE"))?;
-            let name = name.trim();
-            if !FIELDS.contains(&name) {
-                return Err(format!("there is no field `{name}`; the fields are {}", FIELDS.join(", ")));
-            } else if fields.insert(name, value).is_some() {
-                return Err(format!("{name} is given twice"));
-            }
-        }
-        let number = |name: &str, text: &str| {
-            let least = usize::from(name != "pad");
-            let number = text.trim().parse().ok().filter(|number| (least..=LIMIT).contains(number));
-            number.ok_or_else(|| format!("{name} must be a whole number from {least} to {LIMIT}, not `{text}`"))
-        };
-        let one = |name: &str, default: Option<usize>| match fields.get(name) {
-            Some(text) => number(name, text),
-            None => default.ok_or_else(|| format!("{name} is missing")),
-        };
-        let two = |name: &str, default: usize| match fields.get(name).and_then(|text| text.split_once('x')) {
-            Some((down, across)) => Ok([number(name, down)?, number(name, across)?]),
-            None => one(name, Some(default)).map(|both| [both; 2]),
-        };
-        Self {
-            batch: one("n", Some(1))?,
-            channels: one("c", None)?,
-            size: [one("h", None)?, one("w", None)?],
-            filters: one("k", None)?,
-            taps: [one("r", None)?, one("s", None)?],
-            stride: two("stride", 1)?,
-            pad: two("pad", 0)?,
-            dilation: two("dilation", 1)?,
-            groups: one("groups", Some(1))?,
-        }
-        .checked()
-    }
-}
-
-impl fmt::Display for Layer {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { batch, channels, size: [h, w], filters, taps: [r, s], .. } = self;
-        write!(f, "n={batch},c={channels},h={h},w={w},k={filters},r={r},s={s}")?;
-        let optional = [
-            ("stride", self.stride, 1),
-            ("pad", self.pad, 0),
-            ("dilation", self.dilation, 1),
-            ("groups", [self.groups; 2], 1),
-        ];
-        optional.into_iter().try_for_each(|(name, [down, across], default)| match down == across {
-            true if down == default => Ok(()),
-            true => write!(f, ",{name}={down}"),
-            false => write!(f, ",{name}={down}x{across}"),
-        })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_layer_is_spelled_as_it_is_read() {
-        let text = "n=2,c=4,h=9,w=11,k=6,r=4,s=3,stride=2x1,pad=1,dilation=1x2,groups=2";
-        let layer: Layer = text.parse().unwrap();
-        assert_eq!((layer.to_string().as_str(), layer.out_size()), (text, [4, 9]));
-        assert_eq!(text.to_uppercase().replace(',', " , ").parse(), Ok(layer));
-    }
-
-    #[test]
-    fn an_impossible_layer_names_the_field() {
-        for (text, cause) in [
-            ("c=3,h=8,w=8,k=4,r=3", "s is missing"),
-            ("c=3,h=8,w=8,k=4,r=9,s=3", "r=9 spans 9"),
-            ("c=3,h=8,w=8,k=4,r=3,s=3,dilation=1x4", "s=3 spans 9"),
-            ("c=3,h=8,w=8,k=4,r=3,s=3,groups=2", "does not divide c=3"),
-            ("c=3,h=8,w=8,k=4,r=3,s=3,stride=0", "stride must be"),
-            ("c=3,h=8,w=8,k=4,r=3,s=3,padding=1", "no field `padding`"),
-            ("c=3,c=4", "c is given twice"),
-            ("c=1,h=99999,w=99999,k=1,r=1,s=1", "over the limit"),
-        ] {
-            assert!(text.parse::<Layer>().unwrap_err().contains(cause), "{text}");
-        }
     }
 }

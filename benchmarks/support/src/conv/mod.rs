@@ -2,13 +2,19 @@
 
 mod case;
 mod layer;
+mod slices;
+mod spelling;
+mod stage;
+mod sums;
 
 pub use case::{Activation, Args, Case};
 pub use layer::Layer;
+pub use stage::{Between, Launcher, Stage};
 
-use crate::product::product;
-use kernelmark_harness::check::{Reference, Verdict};
-use kernelmark_harness::{Array, Outputs, Work, random};
+use crate::product::Product;
+use kernelmark_harness::check::{Real, Reference, Verdict};
+use kernelmark_harness::{Array, Outputs, Result, Work, random, require};
+use sums::sums;
 
 /// The tensors of one case, and the right answer.
 pub struct Convolution {
@@ -16,120 +22,153 @@ pub struct Convolution {
     pub case: Case,
     /// NCHW.
     pub input: Vec<f32>,
+    /// One for each layer.
+    filters: Vec<Filters>,
+    reference: Reference,
+    /// The largest sum|a b| of any output.
+    largest: f64,
+}
+
+/// A layer with its weights.
+pub struct Filters {
+    /// Its shape.
+    pub layer: Layer,
     /// KCRS.
     pub weights: Vec<f32>,
     /// One value for each filter; empty without a bias.
     pub bias: Vec<f32>,
-    reference: Reference,
+}
+
+impl Filters {
+    fn random(case: &Case, index: usize, seed: u64) -> Self {
+        let layer = case.layers[index];
+        let draw = |name: &str, len| random::uniform(seed, &numbered(name, case, index), len);
+        let mut weights = draw("weights", layer.filters * layer.terms());
+        if case.is_chain() {
+            // Activations keep their size from layer to layer, where they would otherwise overflow.
+            let gain = if case.activation == Activation::None { 3.0 } else { 6.0 };
+            weights.iter_mut().for_each(|weight| *weight *= (gain / layer.terms() as f32).sqrt());
+        }
+        Self { layer, weights, bias: draw("bias", if case.bias { layer.filters } else { 0 }) }
+    }
+
+    fn sums(&self, input: &[f32]) -> Product {
+        sums(&self.layer, input, &self.weights, &self.bias)
+    }
+}
+
+/// The name of a layer's tensor.
+fn numbered(name: &str, case: &Case, index: usize) -> String {
+    if case.is_chain() { format!("{name}{}", index + 1) } else { name.to_owned() }
 }
 
 impl Convolution {
     /// With seeded, random tensors.
     pub fn random(case: Case, seed: u64) -> Self {
-        let [input, weights, _] = case.layer.shapes().map(|shape| shape.iter().product());
-        let (input, weights) = (random::uniform(seed, "input", input), random::uniform(seed, "weights", weights));
-        let bias = random::uniform(seed, "bias", if case.bias { case.layer.filters } else { 0 });
-        let (values, magnitudes) = sums(&case.layer, &input, &weights, &bias);
-        let reference = Reference::random_sums::<f32>(&case.layer.shapes()[2], values, magnitudes, case.layer.terms());
-        let reference = match case.activation {
-            Activation::None => reference,
-            Activation::Relu => reference.map(|value| value.max(0.0)),
-            Activation::LeakyRelu => reference.map(|value| value.max(0.1 * value)),
+        let input = random::uniform(seed, "input", case.layers[0].shapes()[0].iter().product());
+        let filters: Vec<_> = (0..case.layers.len()).map(|index| Filters::random(&case, index, seed)).collect();
+        let [only @ Filters { layer, .. }] = &filters[..] else {
+            let reference = chain_reference(&filters, case.activation, &input);
+            return Self { case, input, filters, reference, largest: 0.0 };
         };
-        Self { case, input, weights, bias, reference }
+        let Product { values, magnitudes } = only.sums(&input);
+        let largest = magnitudes.iter().copied().fold(0.0, f64::max);
+        let reference = Reference::random_sums::<f32>(&layer.shapes()[2], values, magnitudes, layer.terms());
+        Self { reference: reference.map(|value| case.activation.apply(value)), case, input, filters, largest }
     }
 
     /// With a user's tensors, which need not have zero mean, and no bias or activation.
     pub fn of_data(layer: Layer, input: Vec<f32>, weights: Vec<f32>) -> Self {
-        let (values, magnitudes) = sums(&layer, &input, &weights, &[]);
+        let filters = Filters { layer, weights, bias: Vec::new() };
+        let Product { values, magnitudes } = filters.sums(&input);
+        let largest = magnitudes.iter().copied().filter(|magnitude| magnitude.is_finite()).fold(0.0, f64::max);
         let reference = Reference::any_sums::<f32>(&layer.shapes()[2], values, magnitudes, |_| layer.terms());
-        Self {
-            case: Case { layer, bias: false, activation: Activation::None },
-            input,
-            weights,
-            bias: Vec::new(),
-            reference,
-        }
+        Self { case: Case::plain(layer), input, filters: vec![filters], reference, largest }
     }
 
-    /// The elements of the output.
-    pub fn output_len(&self) -> usize {
-        self.case.layer.shapes()[2].iter().product()
+    /// The one layer, for a variant that does not run chains.
+    pub fn single(&self) -> Result<&Filters> {
+        require!(!self.case.is_chain(), "is for single layers");
+        Ok(&self.filters[0])
+    }
+
+    fn last(&self) -> &Layer {
+        &self.case.layers[self.case.layers.len() - 1]
     }
 
     /// The direct algorithm's work, whichever algorithm runs.
     pub fn work(&self) -> Work {
-        let floats = self.input.len() + self.weights.len() + self.bias.len() + self.output_len();
-        Work { flops: 2.0 * self.output_len() as f64 * self.case.layer.terms() as f64, bytes: 4.0 * floats as f64 }
+        let flops = self.case.layers.iter().map(|layer| 2.0 * layer.output_len() as f64 * layer.terms() as f64).sum();
+        let weights: usize = self.filters.iter().map(|filters| filters.weights.len() + filters.bias.len()).sum();
+        Work { flops, bytes: 4.0 * (self.input.len() + weights + self.last().output_len()) as f64 }
     }
 
     /// Checks an NCHW output.
     pub fn check(&self, outputs: &Outputs) -> Verdict {
-        self.reference.check(outputs.get::<f32>(0))
+        match outputs.are_transformed() {
+            true => self.reference.check_transformed(outputs.get::<f32>(0), self.largest),
+            false => self.reference.check(outputs.get::<f32>(0)),
+        }
     }
 
     /// The inputs, for `--save-arrays`.
     pub fn inputs(&self) -> Vec<(&'static str, Array)> {
-        let [input, weights, _] = self.case.layer.shapes();
-        let mut arrays = vec![
-            ("input", Array::f32(&input, self.input.clone())),
-            ("weights", Array::f32(&weights, self.weights.clone())),
-        ];
-        arrays.extend(self.case.bias.then(|| ("bias", Array::f32(&[self.bias.len()], self.bias.clone()))));
+        let mut arrays = vec![("input", Array::f32(&self.case.layers[0].shapes()[0], self.input.clone()))];
+        for (index, Filters { layer, weights, bias }) in self.filters.iter().enumerate() {
+            let named = |name, shape, values: &[f32]| {
+                (&*numbered(name, &self.case, index).leak(), Array::f32(shape, values.into()))
+            };
+            let shapes = (layer.shapes()[1], [bias.len()]);
+            arrays.push(named("weights", &shapes.0[..], weights));
+            arrays.extend(self.case.bias.then(|| named("bias", &shapes.1, bias)));
+        }
         arrays
     }
 
     /// The output, for `--save-arrays`.
     pub fn output(&self, outputs: &Outputs) -> Array {
-        Array::f32(&self.case.layer.shapes()[2], outputs.get(0).to_vec())
+        Array::f32(&self.last().shapes()[2], outputs.get(0).to_vec())
     }
 }
 
-/// Each output before the activation, and the sum of its terms' magnitudes, in f64 and NCHW.
-fn sums(layer: &Layer, input: &[f32], weights: &[f32], bias: &[f32]) -> (Vec<f64>, Vec<f64>) {
-    let [[batch, channels, height, width], [filters, depth, rows, cols], [_, _, down, across]] = layer.shapes();
-    let (terms, pixels, per_group) = (layer.terms(), down * across, filters / layer.groups);
-    // Small divisions are the cost here, so the taps are listed once.
-    let taps: Vec<_> = (0..terms).map(|term| [term / (rows * cols), term / cols % rows, term % cols]).collect();
-    let (mut values, mut magnitudes) = (vec![0.0; batch * filters * pixels], vec![0.0; batch * filters * pixels]);
-    for group in 0..layer.groups {
-        let sample = |term: usize, column: usize| {
-            let ([channel, r, s], image, pixel) = (taps[term], column / pixels, column % pixels);
-            let y = (pixel / across * layer.stride[0] + r * layer.dilation[0]).wrapping_sub(layer.pad[0]);
-            let x = (pixel % across * layer.stride[1] + s * layer.dilation[1]).wrapping_sub(layer.pad[1]);
-            let plane = image * channels + group * depth + channel;
-            if y < height && x < width { input[(plane * height + y) * width + x] } else { 0.0 }
+/// The last layer's output. Each layer may add the error that it is allowed alone, and passes on those of its inputs as
+/// it would independent ones: in squares. Adding their sizes instead would soon allow anything.
+fn chain_reference(chain: &[Filters], activation: Activation, input: &[f32]) -> Reference {
+    let (mut values, mut tolerances) =
+        (input.iter().copied().map(f64::from).collect::<Vec<_>>(), vec![0.0; input.len()]);
+    for filters in chain {
+        // Counted in u, the squares stay within the range of f32.
+        let squares: Vec<_> =
+            tolerances.iter().map(|tolerance: &f64| (tolerance / f32::ROUNDOFF).powi(2) as f32).collect();
+        let weights: Vec<_> = filters.weights.iter().map(|weight| weight * weight).collect();
+        let inherited = sums(&filters.layer, &squares, &weights, &[]).values;
+        let own = filters.sums(&values.iter().map(|value| *value as f32).collect::<Vec<_>>());
+        let activated = |((sum, magnitude), inherited): ((f64, f64), f64)| {
+            let tolerance = (32.0 * magnitude).hypot(inherited.sqrt()) * f32::ROUNDOFF;
+            // Every activation is convex, so it passes on no more of an error downwards than upwards.
+            (activation.apply(sum), activation.apply(sum + tolerance) - activation.apply(sum) + f32::TINY)
         };
-        let weight = |filter: usize, term: usize| weights[(group * per_group + filter) * terms + term];
-        let part = product([per_group, batch * pixels, terms], weight, sample);
-        for (index, planes) in part.values.chunks(pixels).zip(part.magnitudes.chunks(pixels)).enumerate() {
-            let (filter, image) = (group * per_group + index / batch, index % batch);
-            let (start, bias) = ((image * filters + filter) * pixels, bias.get(filter).copied().map_or(0.0, f64::from));
-            for pixel in 0..pixels {
-                values[start + pixel] = planes.0[pixel] + bias;
-                magnitudes[start + pixel] = planes.1[pixel] + bias.abs();
-            }
-        }
+        (values, tolerances) = own.values.into_iter().zip(own.magnitudes).zip(inherited).map(activated).unzip();
     }
-    (values, magnitudes)
+    Reference::within(&chain[chain.len() - 1].layer.shapes()[2], values, tolerances)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::sums;
+    use super::*;
 
     #[test]
-    fn the_reference_correlates_and_does_not_flip() {
-        let layer = "c=1,h=2,w=3,k=1,r=1,s=2,pad=0x1".parse().unwrap();
-        let (values, magnitudes) = sums(&layer, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], &[10.0, -1.0], &[0.5]);
-        assert_eq!(values, [-0.5, 8.5, 17.5, 30.5, -3.5, 35.5, 44.5, 60.5]);
-        assert_eq!(magnitudes[1], 12.5);
-    }
-
-    #[test]
-    fn groups_strides_and_dilation_pick_the_right_inputs() {
-        let layer = "n=2,c=2,h=1,w=5,k=2,r=1,s=2,stride=2,dilation=2,groups=2".parse().unwrap();
-        let input: Vec<_> = (0..20).map(|value| value as f32).collect();
-        assert_eq!(sums(&layer, &input, &[1.0, 0.0, 0.0, 1.0], &[]).0, [0.0, 2.0, 7.0, 9.0, 10.0, 12.0, 17.0, 19.0]);
+    fn a_chain_passes_in_f32_and_fails_with_one_layer_in_tf32() {
+        let text = format!("c=16,h=8,w=8,k=16,r=3,s=3,pad=1{}", "/k=16,r=3,s=3,pad=1".repeat(15));
+        let mut case = Case::default();
+        (case.layers, case.activation) = (spelling::chain(&text).unwrap().layers, Activation::Relu);
+        let chain = Convolution::random(case, 1);
+        let run = |first_mask: u32| {
+            let input = chain.input.iter().map(|value| f32::from_bits(value.to_bits() & first_mask)).collect();
+            let layer =
+                |input: Vec<f32>, f: &Filters| f.sums(&input).values.iter().map(|v| v.max(0.0) as f32).collect();
+            chain.check(&Outputs::default().with(chain.filters.iter().fold(input, layer)))
+        };
+        assert!(run(!0).is_ok() && run(!0x1fff).is_err());
     }
 }

@@ -28,6 +28,8 @@ pub struct Gemm {
     c: Buffer<f32>,
     /// The k of each slice, if k is split.
     k_slice: Option<usize>,
+    /// The number of dense products, one after another, if it is a batch.
+    batch: Option<usize>,
     wrapper: Option<Wrapper>,
 }
 
@@ -38,15 +40,18 @@ pub struct Wrapper {
     pub folder: &'static str,
     /// The macros that they need.
     pub defines: Defines,
-    /// The number of dense pairs of A and B, one after another.
-    pub batch: usize,
 }
 
 impl Gemm {
     /// The GEMM of `shape` on the buffers of A, B and C.
     pub fn new(shape: Shape, [a, b, c]: [Buffer<f32>; 3]) -> Self {
-        let gemm = Self { shape, a, b, c, k_slice: None, wrapper: None };
+        let gemm = Self { shape, a, b, c, k_slice: None, batch: None, wrapper: None };
         gemm.with_row_major_c()
+    }
+
+    /// The first of `count` products, whose dense operands lie one after another.
+    pub fn batched(self, count: usize) -> Self {
+        Self { batch: Some(count), ..self }
     }
 
     /// The same, through other kernel files.
@@ -65,10 +70,9 @@ impl Gemm {
         self.transposed_if(self.shape.c.column_major)
     }
 
-    /// The size of the grid's dimension 2: slices of k, or pairs of a batch.
+    /// The size of the grid's dimension 2: slices of k, or products of a batch.
     fn parts(&self) -> usize {
-        let batch = self.wrapper.as_ref().map_or(1, |wrapper| wrapper.batch);
-        self.k_slice.map_or(batch, |slice| self.shape.a.cols.div_ceil(slice))
+        self.k_slice.map_or(self.batch.unwrap_or(1), |slice| self.shape.a.cols.div_ceil(slice))
     }
 
     /// Builds `FILE.cl` for this layout.
@@ -84,7 +88,7 @@ impl Gemm {
             .flag("ALPHA_ZERO", alpha == 0.0)
             .flag("BETA_ZERO", beta == 0.0)
             .flag("SPLIT_K", self.k_slice.is_some())
-            .flag("BATCHED", self.wrapper.is_some());
+            .flag("BATCHED", self.batch.is_some());
         match &self.wrapper {
             Some(wrapper) => {
                 setup.program(&format!("{}/{file}.cl", wrapper.folder), &defines.and(wrapper.defines.clone()))

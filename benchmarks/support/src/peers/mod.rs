@@ -6,6 +6,7 @@ pub mod cublas;
 mod cublas_lt;
 mod cuda;
 mod cuda_runner;
+pub mod cudnn;
 mod library;
 pub mod openblas;
 

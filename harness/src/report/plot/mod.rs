@@ -1,7 +1,9 @@
 //! Comparison plots as SVG, and as PNG with an embedded font.
 
 mod bars;
+mod marks;
 mod overview;
+mod rivals;
 
 use super::view;
 use crate::array::folder_name;
@@ -31,29 +33,35 @@ pub(super) struct Plot {
     pub svg: String,
 }
 
-/// For each benchmark and device: the variants of each case as bars and, with several cases, an overview of them all.
+/// For each benchmark and device: the variants of each case as bars, an overview if there are several cases, and a
+/// comparison with any earlier benchmark that ran the same ones.
 pub(super) fn plots(records: &[Record]) -> io::Result<Vec<Plot>> {
     let mut plots = Vec::new();
     for (index, task) in view::tasks(records).enumerate() {
         let cases: Vec<_> =
             view::cases(task).filter(|case| case.iter().any(|record| record.timing.is_some())).collect();
-        let title = format!("{} on {}", task[0].benchmark, task[0].device);
-        let mut add = |kind: &str, page: usize, height: u32, draw: &dyn Fn(&Canvas) -> Drawn| {
+        let Record { benchmark, device, device_index, .. } = &task[0];
+        let mut add = |subject: &[&str], kind: &str, page: usize, height: u32, draw: &dyn Fn(&Canvas) -> Drawn| {
             let page = if page == 0 { String::new() } else { format!("-{}", page + 1) };
-            let name =
-                format!("{}-device{}-{kind}{page}", folder_name(&task[0].benchmark).display(), task[0].device_index);
+            let name = format!("{}-device{device_index}-{kind}{page}", folder_name(&subject.join("+")).display());
+            let title = format!("{} on {device}", subject.join(" and "));
             picture(&title, height, draw).map(|svg| plots.push(Plot { name, task: index, svg }))
         };
-        if cases.len() > 1 {
-            for (page, cases) in cases.chunks(CASES_PER_PAGE).enumerate() {
-                add("cases", page, overview::height(cases), &|canvas| {
-                    overview::draw(canvas, cases, &view::peers(task))
-                })?;
+        let peers = view::peers(task);
+        for rival in view::tasks(records).take(index) {
+            for (page, cases) in rivals::shared_cases(rival, task).chunks(CASES_PER_PAGE).enumerate() {
+                let draw = |canvas: &Canvas| rivals::draw(canvas, cases, &peers);
+                add(&[&rival[0].benchmark, benchmark], "cases", page, marks::height(cases.len()), &draw)?;
             }
+        }
+        for (page, some) in cases.chunks(CASES_PER_PAGE).enumerate().filter(|_| cases.len() > 1) {
+            add(&[benchmark], "cases", page, marks::height(some.len()), &|canvas| {
+                overview::draw(canvas, some, &peers)
+            })?;
         }
         let per_page = cases.first().map_or(1, |case| (BARS_PER_PAGE / (case.len() + 3)).max(1));
         for (page, cases) in cases.chunks(per_page).enumerate() {
-            add("variants", page, bars::height(cases), &|canvas| bars::draw(canvas, cases))?;
+            add(&[benchmark], "variants", page, bars::height(cases), &|canvas| bars::draw(canvas, cases))?;
         }
     }
     Ok(plots)

@@ -1,0 +1,62 @@
+//! Launching `kernels/direct-conv/register-tile.cl`, and choosing its tiles.
+
+use crate::MAX_UNROLLED_TAPS;
+use kernelmark_harness::{Grid, Result, Setup, require};
+use kernelmark_support::conv::{Layer, Stage};
+
+pub(crate) fn launch(setup: &mut Setup, stage: &Stage) -> Result<()> {
+    let layer = &stage.layer;
+    let derived = defaults(layer, setup);
+    let params = setup.params("direct-conv/register-tile", &derived)?;
+    let [strip, item_filters, strips, teams, step, slices] = derived.map(|(name, _)| params[name]);
+    let (block, taps, [down, across]) = (teams * item_filters, layer.taps[0] * layer.taps[1], layer.out_size());
+    require!(taps <= MAX_UNROLLED_TAPS, "is for filters of up to {MAX_UNROLLED_TAPS} taps");
+    require!((step * taps * block).is_multiple_of(4), "a step's weights must be whole float4");
+    require!(strip * item_filters <= 128, "{strip} x {item_filters} sums do not fit in a work-item's registers");
+    setup.require_local_memory(step * local_bytes_per_channel(layer, strip, strips, block))?;
+    let image_strips = down * across.div_ceil(strip);
+    let reach = (strips.div_ceil(image_strips) + 1).min(layer.batch) * layer.channels * layer.size[0] * layer.size[1];
+    require!(reach.max(layer.batch * image_strips) < 1 << 31, "indexes the images of a work-group in 32 bits");
+
+    let blocks = layer.group_filters().div_ceil(block);
+    stage.in_slices(setup, layer.group_channels().div_ceil(step), slices, |setup, stage, slices, steps| {
+        let weights = setup.prepare(|| stage.packed([blocks, slices * steps * step * taps, block], 1));
+        let defines = params.defines().and(stage.defines()).with("SLICE_STEPS", steps);
+        let program = setup.program("direct-conv/register-tile.cl", &defines)?;
+        let groups = [(layer.batch * image_strips).div_ceil(strips), blocks, layer.groups * slices];
+        stage.launch(setup, &program, "register_tile", Grid::groups(groups, [strips * teams, 1, 1]), &weights)
+    })
+}
+
+fn local_bytes_per_channel(layer: &Layer, strip: usize, strips: usize, block: usize) -> usize {
+    let pitch = layer.reach(1, strip).div_ceil(4) | 1;
+    (4 * layer.taps[0]).saturating_mul(4 * strips * pitch + layer.taps[1] * block)
+}
+
+/// The largest tiles that still give every compute unit work.
+fn defaults(layer: &Layer, setup: &Setup) -> [(&'static str, usize); 6] {
+    let (across, filters) = (layer.out_size()[1], layer.group_filters());
+    let per_item = layer.output_len() / (256 * setup.device().compute_units);
+    let slices = (144 / per_item.max(1)).min(layer.terms() / 144).clamp(1, 16);
+    let (longest, most_filters) = match per_item * slices {
+        90.. => (8, 8),
+        24.. => (8, 4),
+        8.. => (4, 4),
+        _ => (2, 2),
+    };
+    let strip = across.div_ceil(across.div_ceil(longest));
+    let item_filters = filters.next_power_of_two().min(most_filters);
+    let teams = filters.div_ceil(item_filters).next_power_of_two().min(8);
+    let strips = (setup.group_size(128) / teams).max(8);
+    let fitting = (setup.device().local_memory as usize).min(24 << 10)
+        / local_bytes_per_channel(layer, strip, strips, teams * item_filters);
+    let step = fitting.min(36 / layer.taps[0] / layer.taps[1]).min(layer.group_channels());
+    [
+        ("strip", strip),
+        ("item_filters", item_filters),
+        ("strips", strips),
+        ("teams", teams),
+        ("step", step),
+        ("slices", slices),
+    ]
+}

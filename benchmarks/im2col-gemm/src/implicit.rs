@@ -1,0 +1,53 @@
+//! The portable implicit GEMM.
+
+use kernelmark_harness::{Grid, Result, Setup, require};
+use kernelmark_support::conv::{Layer, Stage};
+use kernelmark_support::gemm::Shape;
+
+pub(crate) fn launch(setup: &mut Setup, stage: &Stage) -> Result<()> {
+    let layer = &stage.layer;
+    let derived = defaults(layer, setup);
+    let params = setup.params("im2col-gemm/implicit", &derived)?;
+    let [tile_m, tile_n, tile_k, item_m, item_n, slices] = derived.map(|(name, _)| params[name]);
+    let (group, limit) = (tile_m / item_m * (tile_n / item_n), setup.device().max_group);
+    require!(tile_m >= 4 * item_m && tile_n >= 8 * item_n, "a tile must hold a warp's 4 x 8 work-items");
+    require!(item_m * item_n <= 128, "{item_m} x {item_n} sums do not fit in a work-item's registers");
+    require!(group <= limit, "needs work-groups of {group}, and the device allows {limit}");
+    setup.require_local_memory(8 * tile_k * (tile_m + tile_n + 8))?;
+    let (blocks, run) = (layer.group_filters().div_ceil(tile_m), run(layer, tile_k)?);
+
+    stage.in_slices(setup, layer.terms().div_ceil(tile_k), slices, |setup, stage, slices, steps| {
+        let weights = setup.prepare(|| stage.packed([blocks, slices * steps * tile_k, tile_m], run));
+        let defines = params.defines().and(stage.defines()).with("RUN", run).with("SLICE_STEPS", steps);
+        let program = setup.program("im2col-gemm/implicit.cl", &defines)?;
+        let grid = Grid::groups([blocks * layer.pixels().div_ceil(tile_n), 1, layer.groups * slices], [group, 1, 1]);
+        stage.launch(setup, &program, "implicit", grid, &weights)
+    })
+}
+
+/// The `RUN` of `gather.cl` for steps of `depth` terms, if that file can index the layer.
+pub(crate) fn run(layer: &Layer, depth: usize) -> Result<usize> {
+    let pixels = layer.pixels();
+    require!(pixels <= Shape::MAX_SIZE, "the batch has {pixels} output pixels, and the limit is {}", Shape::MAX_SIZE);
+    Ok(depth.min(1 << layer.group_channels().trailing_zeros()))
+}
+
+fn defaults(layer: &Layer, setup: &Setup) -> [(&'static str, usize); 6] {
+    let (filters, units) = (layer.group_filters(), setup.device().compute_units);
+    let tiles = |[m, n]: [usize; 2]| layer.groups * filters.div_ceil(m) * layer.pixels().div_ceil(n);
+    let [tile_m, tile_n, tile_k, item_m, item_n] = match filters {
+        ..=16 => [16, 128, 8, 4, 4],
+        _ if filters > 64 && tiles([128, 128]) >= 3 * units => [128, 128, 8, 8, 8],
+        _ if tiles([64, 128]) >= units / 2 => [64, 128, 8, 8, 8],
+        _ => [64, 64, 16, 4, 4],
+    };
+    let slices = (3 * units / tiles([tile_m, tile_n])).min(layer.terms() / 64);
+    [
+        ("tile_m", tile_m),
+        ("tile_n", tile_n),
+        ("tile_k", tile_k),
+        ("item_m", item_m),
+        ("item_n", item_n),
+        ("slices", slices),
+    ]
+}

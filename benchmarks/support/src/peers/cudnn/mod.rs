@@ -1,0 +1,121 @@
+//! cuDNN in true FP32, at its best: the fastest of its classic algorithms and of the engines that its graph interface
+//! proposes.
+
+mod classic;
+mod graph;
+
+use super::cuda::{Cleanup, Cuda};
+use super::cuda_runner::{CudaRunner, Output};
+use super::library::{Library, Pointer, call};
+use crate::conv::{Activation, Convolution, Filters, Layer};
+use classic::Classic;
+use kernelmark_harness::record::Costs;
+use kernelmark_harness::{Error, Result, Setup, require};
+use std::ptr::null_mut;
+use std::rc::Rc;
+use std::time::Instant;
+
+/// The time for trying one algorithm. One whose single launch is this many times the best so far gets no more.
+const TRIAL_MS: f64 = 2.0;
+const HOPELESS: f64 = 2.0;
+/// `CUDNN_DATA_FLOAT` and `CUDNN_CROSS_CORRELATION`.
+const FLOAT: i32 = 0;
+const CROSS_CORRELATION: i32 = 1;
+
+/// A layer on the card, and the library's handle.
+struct Operands {
+    library: Library,
+    handle: Pointer,
+    layer: Layer,
+    input: u64,
+    weights: u64,
+    _handle: Cleanup,
+}
+
+/// One way to have the library convolve.
+struct Algorithm {
+    name: String,
+    workspace_bytes: usize,
+    /// Whether it works through Winograd's or a Fourier transform.
+    transforms: bool,
+    /// It is given the addresses of the workspace and the output.
+    launch: Box<dyn Fn(u64, u64) -> Result<()>>,
+}
+
+/// Searches the algorithms, untimed, and makes the fastest this variant.
+pub fn convolve(setup: &mut Setup, convolution: &Convolution) -> Result<()> {
+    let (Filters { layer, weights, bias }, case) = (convolution.single()?, &convolution.case);
+    let cuda = Cuda::open(setup.device())?;
+    require!(case.activation != Activation::LeakyRelu, "has no leaky ReLU for NCHW in FP32");
+    let largest = convolution.input.len().max(weights.len()).max(layer.output_len());
+    require!(largest <= i32::MAX as usize, "its classic interface indexes tensors in 32 bits");
+    let library = Library::open("cuDNN", &["libcudnn.so.9", "cudnn64_9.dll"])?;
+    let start = Instant::now();
+    let (input, weights, output) =
+        (cuda.upload(&convolution.input)?, cuda.upload(weights)?, Output::new(&cuda, layer.output_len(), None)?);
+    let bias = cuda.upload(&if case.bias { bias.clone() } else { vec![0.0; layer.filters] })?;
+    let upload_ms = start.elapsed().as_secs_f64() * 1e3;
+
+    let (version, operands) = open(library, *layer, input.at(0), weights.at(0))?;
+    let classic = Classic::describe(&operands, case, bias.at(0))?;
+    let plain = classic.plain().into_iter().chain(graph::algorithms(&operands)?);
+    let mut algorithms: Vec<_> = plain.map(|algorithm| classic.then_finish(algorithm)).chain(classic.fused()).collect();
+    algorithms.retain(|algorithm| algorithm.workspace_bytes as u64 <= convolution.workspace(setup.device()));
+    let (tried, most) = (algorithms.len(), algorithms.iter().map(|algorithm| algorithm.workspace_bytes).max());
+    let room = cuda.allocate(most.unwrap_or(0) / 4 + 1)?;
+    let mut best: Option<(f64, Algorithm)> = None;
+    for algorithm in algorithms {
+        let limit = best.as_ref().map_or(f64::INFINITY, |(ms, _)| *ms);
+        // An algorithm may refuse a shape only when it is launched.
+        match time(&cuda, limit, || (algorithm.launch)(room.at(0), output.address())) {
+            Ok(ms) if ms < limit => best = Some((ms, algorithm)),
+            _ => cuda.finish()?,
+        }
+    }
+    drop(room);
+    let (_, Algorithm { name, workspace_bytes, transforms, launch }) =
+        best.ok_or_else(|| Error::Unsupported("has no algorithm for this layer".into()))?;
+
+    setup.describe(format!(
+        "{}.{}.{}, FP32, {name}, the fastest of {tried}",
+        version / 10000,
+        version / 100 % 100,
+        version % 100
+    ));
+    if transforms {
+        setup.claim_transform_bound();
+    }
+    let (workspace, build_ms) =
+        (cuda.allocate(workspace_bytes / 4 + 1)?, start.elapsed().as_secs_f64() * 1e3 - upload_ms);
+    let (address, workspace_bytes) = (workspace.at(0), workspace_bytes as u64);
+    let (launch, held) = (Box::new(move |output| launch(address, output)), vec![input, weights, bias, workspace]);
+    setup.on_runner(
+        CudaRunner { cuda, launch, held, output },
+        Costs { build_ms, upload_ms, workspace_bytes, ..Costs::default() },
+    );
+    Ok(())
+}
+
+fn open(library: Library, layer: Layer, input: u64, weights: u64) -> Result<(usize, Rc<Operands>)> {
+    let mut handle = null_mut();
+    // SAFETY: the types are those of cudnn_graph.h, and the handle is destroyed once.
+    unsafe {
+        let version = library.function::<unsafe extern "C" fn() -> usize>("cudnnGetVersion")?();
+        call!(library, cudnnCreate(&mut handle => *mut Pointer))?;
+        let _handle = Cleanup(Box::new(move || call!(library, cudnnDestroy(handle => Pointer))));
+        Ok((version, Rc::new(Operands { library, handle, layer, input, weights, _handle })))
+    }
+}
+
+/// The milliseconds of a launch, measured with care only if they may be under `best`.
+fn time(cuda: &Cuda, best: f64, launch: impl Fn() -> Result<()>) -> Result<f64> {
+    let batch = |launches| cuda.time(launches, |_| launch());
+    batch(1)?;
+    match batch(1)? {
+        // Events add some microseconds to a single launch.
+        ms if ms > HOPELESS * best + 0.01 => Ok(ms),
+        ms => {
+            Ok(batch((TRIAL_MS / ms).clamp(1.0, 32.0) as usize)?.min(batch((TRIAL_MS / ms).clamp(1.0, 32.0) as usize)?))
+        }
+    }
+}
