@@ -3,7 +3,7 @@
 // output that needs it. Neighbours share their halos through the cache, with no local memory and no barrier.
 //
 // Work-items are numbered through strips, planes and images alike. The host packs the weights as
-// [group][block of filters][y][x][filter], padded with zeros.
+// [group][block of filters][tap][filter], padded with zeros to whole blocks and to a multiple of four taps.
 //
 // ROWS, COLUMNS   a work-item's outputs; COLUMNS divides OUT_WIDTH
 // ITEM_FILTERS    the filters that it applies to them
@@ -20,17 +20,18 @@
 #define SPAN ((SKEW + (COLUMNS - 1) * STRIDE_X + (TAPS_X - 1) * DILATION_X + LOAD) / LOAD * LOAD)
 
 // Adds one row of taps to one row of outputs.
-INLINE void add_row(float sums[ITEM_FILTERS][COLUMNS], const float *row, global const float *weights) {
+INLINE void add_row(float sums[ITEM_FILTERS][COLUMNS], const float *row, global const float4 *weights, int r) {
 #pragma unroll
-    for (int s = 0; s < TAPS_X; s++)
+    for (int i = 0; i < TAPS_X * ITEM_FILTERS; i++) {
+        const int index = r * TAPS_X * ITEM_FILTERS + i;
+        const float weight = component(weights[index / 4], index % 4);
 #pragma unroll
-        for (int f = 0; f < ITEM_FILTERS; f++)
-#pragma unroll
-            for (int x = 0; x < COLUMNS; x++)
-                sums[f][x] += weights[s * ITEM_FILTERS + f] * row[SKEW + x * STRIDE_X + s * DILATION_X];
+        for (int x = 0; x < COLUMNS; x++)
+            sums[i % ITEM_FILTERS][x] += weight * row[SKEW + x * STRIDE_X + i / ITEM_FILTERS * DILATION_X];
+    }
 }
 
-kernel void depthwise(global const float *restrict input, global const float *restrict weights,
+kernel void depthwise(global const float *restrict input, global const float4 *restrict weights,
                       global const float *restrict bias, global float *restrict output) {
     const uint id = get_global_id(0), block = id / ACROSS / DOWN % BLOCKS, plane = id / ACROSS / DOWN / BLOCKS;
     const uint image = plane / GROUPS, group = plane % GROUPS;
@@ -39,7 +40,7 @@ kernel void depthwise(global const float *restrict input, global const float *re
     if (image >= BATCH)
         return;
     input += plane * PLANE + (top * WIDTH + left);
-    weights += (ulong)(group * BLOCKS + block) * TAPS * ITEM_FILTERS;
+    weights += (ulong)(group * BLOCKS + block) * ((TAPS + 3) / 4) * ITEM_FILTERS;
 
     float sums[ROWS][ITEM_FILTERS][COLUMNS] = {{{0.0f}}};
 #pragma unroll
@@ -52,7 +53,7 @@ kernel void depthwise(global const float *restrict input, global const float *re
         for (int own = 0; own < ROWS; own++) {
             const int r = y - own * STRIDE_Y;
             if (r >= 0 && r % DILATION_Y == 0 && r / DILATION_Y < TAPS_Y)
-                add_row(sums[own], row, weights + r / DILATION_Y * TAPS_X * ITEM_FILTERS);
+                add_row(sums[own], row, weights, r / DILATION_Y);
         }
     }
 

@@ -10,6 +10,7 @@
 // STRIP, ITEM_FILTERS   the pixels and filters of a work-item
 // STRIPS, TEAMS         a work-group has TEAMS work-items, with different filters, on each of its STRIPS strips
 // STEP                  the channels in local memory
+// BUFFERS               the copies of those, 1 or 2; with two, a step has one barrier
 // SLICE_STEPS           the steps in a slice
 
 #include "conv/layer.cl"
@@ -79,11 +80,42 @@ INLINE void stash(const Share *share, local float *windows, local float4 *taps) 
             taps[i * GROUP + get_local_id(0)] = share->weights[i];
 }
 
+// A row of a work-item's window, and one tap of each of its filters.
+typedef struct {
+    float window[SPAN], taps[ITEM_FILTERS];
+} Fragments;
+
+// Adds the taps of column `s`. Going to and fro, each multiply-add shares an operand with the one before.
+INLINE void accumulate(float sums[ITEM_FILTERS][STRIP], const Fragments *own, int s) {
+#pragma unroll
+    for (int i = 0; i < STRIP * ITEM_FILTERS; i++) {
+        const int f = i / STRIP, x = f % 2 ? STRIP - 1 - i % STRIP : i % STRIP;
+        sums[f][x] += own->taps[f] * own->window[x * STRIDE_X + s * DILATION_X];
+    }
+}
+
+// Reads each tap of a row while the one before is multiplied. The last is left in `now`.
+INLINE void add_row(float sums[ITEM_FILTERS][STRIP], Fragments *now, local const float *window,
+                    local const float *taps) {
+#pragma unroll
+    for (int s = 0; s < TAPS_X; s++) {
+        Fragments next;
+#pragma unroll
+        for (int x = 0; x < SPAN; x++)
+            next.window[x] = s == 0 ? window[x] : now->window[x];
+#pragma unroll
+        for (int f = 0; f < ITEM_FILTERS; f++)
+            next.taps[f] = taps[s * BLOCK + f];
+        accumulate(sums, now, (s + TAPS_X - 1) % TAPS_X);
+        *now = next;
+    }
+}
+
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void register_tile(global const float *restrict input,
                                                                              global const float4 *restrict weights,
                                                                              global const float *restrict bias,
                                                                              global float *restrict output) {
-    local float4 windows[STEP * TAPS_Y * STRIPS * PITCH], taps[WEIGHT_QUADS];
+    local float4 windows[BUFFERS][STEP * TAPS_Y * STRIPS * PITCH], taps[BUFFERS][WEIGHT_QUADS];
     // Neighbours in pairs share a strip, and alternate ones a team, which NVIDIA's local memory serves fastest.
     const uint id = get_local_id(0), pair = TEAMS > 1 ? 2 : 1;
     const uint own = id / pair % STRIPS, team = id / pair / STRIPS * pair + id % pair;
@@ -99,26 +131,22 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void register_tile(glo
 
     float sums[ITEM_FILTERS][STRIP] = {{0.0f}};
     Share share;
+    Fragments fragments = {{0.0f}};
     fetch(&share, input, sources, weights, first);
 #pragma unroll 1
     for (int step = 0; step < SLICE_STEPS; step++) {
-        stash(&share, (local float *)windows, taps);
+        stash(&share, (local float *)windows[step % BUFFERS], taps[step % BUFFERS]);
+        if (step + 1 < SLICE_STEPS)
+            fetch(&share, input, sources, weights, first + step + 1);
         barrier(CLK_LOCAL_MEM_FENCE);
-        fetch(&share, input, sources, weights, first + min(step + 1, SLICE_STEPS - 1));
 #pragma unroll UNROLL
-        for (int row = 0; row < STEP * TAPS_Y; row++) {
-            local const float *window = (local const float *)&windows[(row * STRIPS + own) * PITCH];
-            local const float *own_taps = (local const float *)taps + row * TAPS_X * BLOCK + team * ITEM_FILTERS;
-#pragma unroll
-            for (int s = 0; s < TAPS_X; s++)
-#pragma unroll
-                for (int f = 0; f < ITEM_FILTERS; f++)
-#pragma unroll
-                    for (int x = 0; x < STRIP; x++)
-                        sums[f][x] += own_taps[s * BLOCK + f] * window[x * STRIDE_X + s * DILATION_X];
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int row = 0; row < STEP * TAPS_Y; row++)
+            add_row(sums, &fragments, (local const float *)&windows[step % BUFFERS][(row * STRIPS + own) * PITCH],
+                    (local const float *)taps[step % BUFFERS] + row * TAPS_X * BLOCK + team * ITEM_FILTERS);
+        if (BUFFERS == 1)
+            barrier(CLK_LOCAL_MEM_FENCE);
     }
+    accumulate(sums, &fragments, TAPS_X - 1);
 
     const Strip strip = strip_in_block(own);
     const int width = COMMON_WIDTH(STRIP, OUT_WIDTH);

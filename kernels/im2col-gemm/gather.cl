@@ -38,17 +38,31 @@ INLINE Window window_of(global const float *input, uint column, uint width) {
     return (Window){input + ((ulong)image * CHANNELS + own_group() * GROUP_CHANNELS) * PLANE + offset, y, x};
 }
 
-// Reads `width` columns of term `own + fixed` in a step of this slice, where `fixed` is known when this is built.
-INLINE void gather(float *values, Window window, uint step, uint own, uint fixed, int width) {
-    step += own_slice() * SLICE_STEPS;
-    const bool one_tap = RUN == DEPTH, whole = SLICES * SLICE_STEPS * DEPTH == TERMS;
-    const uint term = step * DEPTH + own + fixed, run = one_tap ? step : term / RUN;
+// Finds a term of a column, and returns whether it is there: neither in the padding nor past the last.
+INLINE bool locate(global const float **at, Window window, uint run, uint within_run) {
     const int y = run % TAPS / TAPS_X * DILATION_Y, x = run % TAPS % TAPS_X * DILATION_X;
-    const uint channel = run / TAPS * RUN + (one_tap ? own : term % RUN);
-    const bool listed = whole | (run < TERMS / RUN),
-               inside = (PAD_Y + PAD_X == 0) | in_image(window.y + y, window.x + x);
-    global const float *from = window.corner + (channel * PLANE + (uint)(y * WIDTH + x));
-    read_vector(values, one_tap ? from + fixed * PLANE : from, listed && inside, width);
+    *at = window.corner + ((run / TAPS * RUN + within_run) * PLANE + (uint)(y * WIDTH + x));
+    return ((SLICES * SLICE_STEPS * DEPTH == TERMS) | (run < TERMS / RUN)) &
+           ((PAD_Y + PAD_X == 0) | in_image(window.y + y, window.x + x));
+}
+
+// Reads `width` columns of `count` terms, in a step of this slice. The terms start at `own` and are `near` apart, in
+// groups of four that are `far` apart.
+INLINE void gather(float *values, Window window, uint step, uint own, int count, int near, int far, int width) {
+    step += own_slice() * SLICE_STEPS;
+    global const float *at = window.corner;
+    if (RUN == DEPTH && locate(&at, window, step, own)) {
+#pragma unroll
+        for (int i = 0; i < count; i++)
+            read_vector(values + i * width, at + (i / 4 * far + i % 4 * near) * PLANE, true, width);
+        return;
+    }
+#pragma unroll
+    for (int i = 0; i < count; i++) {
+        const uint term = step * DEPTH + own + i / 4 * far + i % 4 * near;
+        const bool present = RUN < DEPTH && locate(&at, window, term / RUN, term % RUN);
+        read_vector(values + i * width, at, present, width);
+    }
 }
 
 // A column's output for the group's first filter, in this slice's copy.

@@ -22,7 +22,7 @@
 // A work-item's part of one step.
 typedef struct {
     float4 weights[WEIGHT_SHARE];
-    float pixels[WINDOWS][TURNS][LOAD];
+    float pixels[WINDOWS][TURNS * LOAD];
 } Share;
 
 INLINE bool moves_weights(int turn) {
@@ -39,10 +39,9 @@ INLINE void fetch(Share *share, global const float4 *weights, const Window *wind
         if (moves_weights(i))
             share->weights[i] = (weights + (ulong)step * WEIGHT_QUADS)[i * GROUP];
 #pragma unroll
-    for (int i = 0; i < WINDOWS * TURNS; i++)
+    for (int i = 0; i < WINDOWS; i++)
         if (moves_pixels())
-            gather(share->pixels[i / TURNS][i % TURNS], windows[i / TURNS], step, (uint)get_local_id(0) / ACROSS,
-                   i % TURNS * DOWN, LOAD);
+            gather(share->pixels[i], windows[i], step, (uint)get_local_id(0) / ACROSS, TURNS, DOWN, 4 * DOWN, LOAD);
 }
 
 INLINE void stash(const Share *share, local float4 *weights, local float4 *pixels) {
@@ -56,7 +55,7 @@ INLINE void stash(const Share *share, local float4 *weights, local float4 *pixel
     local float *own = (local float *)(pixels + id / ACROSS * PITCH(TILE_N)) + id % ACROSS * LOAD;
 #pragma unroll
     for (int i = 0; i < WINDOWS * TURNS; i++) {
-        const float *values = share->pixels[i / TURNS][i % TURNS];
+        const float *values = share->pixels[i / TURNS] + i % TURNS * LOAD;
         local float *to = own + i % TURNS * DOWN * PITCH(TILE_N) * 4 + i / TURNS * ACROSS * LOAD;
 #pragma unroll
         for (int x = 0; x < LOAD; x++)

@@ -33,14 +33,13 @@ INLINE void read_a(bool f16, float2 *values, Rows *rows) {
     if (!PERSISTENT & (rows->step == SLICE_STEPS))
         return;
     const uint own = k_of(0, get_local_id(0) % 4);
+    float first[8 * LOAD], second[8];
+    gather(first, rows->first, rows->step, own, 8, k_of(1, 0), k_of(4, 0), LOAD);
+    if (LOAD == 1)
+        gather(second, rows->second, rows->step, own, 8, k_of(1, 0), k_of(4, 0), 1);
 #pragma unroll
-    for (int index = 0; index < DEPTH / 4; index++) {
-        float pair[2];
-        gather(pair, rows->first, rows->step, own, k_of(index, 0), LOAD);
-        if (LOAD == 1)
-            gather(pair + 1, rows->second, rows->step, own, k_of(index, 0), 1);
-        values[index] = (float2)(pair[0], pair[1]);
-    }
+    for (int i = 0; i < 8; i++)
+        values[i] = (float2)(first[LOAD * i], LOAD == 1 ? second[i] : first[LOAD * i + LOAD - 1]);
     rows->step++;
 }
 

@@ -54,7 +54,7 @@ pub(crate) fn depthwise(setup: &mut Setup, stage: &Stage) -> Result<()> {
     let items = layer.batch * layer.groups * blocks * down.div_ceil(rows) * (across / columns);
     require!(items < 1 << 31, "numbers its work-items in 32 bits");
 
-    let weights = setup.prepare(|| stage.packed([blocks, layer.terms(), item_filters], 1));
+    let weights = setup.prepare(|| stage.packed([blocks, layer.terms().next_multiple_of(4), item_filters], 1));
     let program = setup.program("direct-conv/depthwise.cl", &stage.defines().and(params.defines()))?;
     stage.launch(setup, &program, "depthwise", Grid::covering([items], [group]), &weights)
 }

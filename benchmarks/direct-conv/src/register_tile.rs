@@ -13,7 +13,9 @@ pub(crate) fn launch(setup: &mut Setup, stage: &Stage) -> Result<()> {
     require!(taps <= MAX_UNROLLED_TAPS, "is for filters of up to {MAX_UNROLLED_TAPS} taps");
     require!((step * taps * block).is_multiple_of(4), "a step's weights must be whole float4");
     require!(strip * item_filters <= 128, "{strip} x {item_filters} sums do not fit in a work-item's registers");
-    setup.require_local_memory(step * local_bytes_per_channel(layer, strip, strips, block))?;
+    let bytes = step.saturating_mul(local_bytes_per_channel(layer, strip, strips, block));
+    setup.require_local_memory(bytes)?;
+    let buffers = (setup.device().local_memory as usize / bytes).min(2);
     let image_strips = down * across.div_ceil(strip);
     let reach = (strips.div_ceil(image_strips) + 1).min(layer.batch) * layer.channels * layer.size[0] * layer.size[1];
     require!(reach.max(layer.batch * image_strips) < 1 << 31, "indexes the images of a work-group in 32 bits");
@@ -21,7 +23,7 @@ pub(crate) fn launch(setup: &mut Setup, stage: &Stage) -> Result<()> {
     let blocks = layer.group_filters().div_ceil(block);
     stage.in_slices(setup, layer.group_channels().div_ceil(step), slices, |setup, stage, slices, steps| {
         let weights = setup.prepare(|| stage.packed([blocks, slices * steps * step * taps, block], 1));
-        let defines = params.defines().and(stage.defines()).with("SLICE_STEPS", steps);
+        let defines = params.defines().and(stage.defines()).with("SLICE_STEPS", steps).with("BUFFERS", buffers);
         let program = setup.program("direct-conv/register-tile.cl", &defines)?;
         let groups = [(layer.batch * image_strips).div_ceil(strips), blocks, layer.groups * slices];
         stage.launch(setup, &program, "register_tile", Grid::groups(groups, [strips * teams, 1, 1]), &weights)
@@ -48,7 +50,7 @@ fn defaults(layer: &Layer, setup: &Setup) -> [(&'static str, usize); 6] {
     let item_filters = filters.next_power_of_two().min(most_filters);
     let teams = filters.div_ceil(item_filters).next_power_of_two().min(8);
     let strips = (setup.group_size(128) / teams).max(8);
-    let fitting = (setup.device().local_memory as usize).min(24 << 10)
+    let fitting = (setup.device().local_memory as usize).min(20 << 10)
         / local_bytes_per_channel(layer, strip, strips, teams * item_filters);
     let step = fitting.min(36 / layer.taps[0] / layer.taps[1]).min(layer.group_channels());
     [

@@ -32,16 +32,20 @@ pub(crate) fn run(layer: &Layer, depth: usize) -> Result<usize> {
     Ok(depth.min(1 << layer.group_channels().trailing_zeros()))
 }
 
+/// Tiles of 8192 outputs if, with their sums in slices, those give every compute unit work; otherwise smaller ones.
 fn defaults(layer: &Layer, setup: &Setup) -> [(&'static str, usize); 6] {
     let (filters, units) = (layer.group_filters(), setup.device().compute_units);
     let tiles = |[m, n]: [usize; 2]| layer.groups * filters.div_ceil(m) * layer.pixels().div_ceil(n);
-    let [tile_m, tile_n, tile_k, item_m, item_n] = match filters {
-        ..=16 => [16, 128, 8, 4, 4],
-        _ if filters > 64 && tiles([128, 128]) >= 3 * units => [128, 128, 8, 8, 8],
-        _ if tiles([64, 128]) >= units / 2 => [64, 128, 8, 8, 8],
-        _ => [64, 64, 16, 4, 4],
+    let is_large = tiles([64, 128]) * (layer.terms() / 256).max(1) >= 2 * units;
+    let [tile_m, tile_n, item_m, item_n] = match filters {
+        ..=16 => [16, 128, 4, 4],
+        ..=32 => [32, 128, 4, 8],
+        _ if !is_large => [64, 64, 4, 4],
+        _ if filters.is_multiple_of(128) && layer.taps != [1, 1] => [128, 64, 8, 8],
+        _ => [64, 128, 8, 8],
     };
-    let slices = (3 * units / tiles([tile_m, tile_n])).min(layer.terms() / 64);
+    let slices = (if is_large { 4 } else { 2 } * units / tiles([tile_m, tile_n])).min(layer.terms() / 64);
+    let tile_k = if layer.group_channels().is_multiple_of(16) { 16 } else { 8 };
     [
         ("tile_m", tile_m),
         ("tile_n", tile_n),

@@ -18,25 +18,25 @@ pub(crate) fn launch(setup: &mut Setup, stage: &Stage) -> Result<()> {
     stage.in_slices(setup, layer.terms().div_ceil(DEPTH), params["slices"], |setup, stage, slices, steps| {
         let weights = setup.prepare(|| split(&stage.packed([blocks, slices * steps * DEPTH, width], run), width));
         let (tiles, parts) = (blocks * layer.pixels().div_ceil(TILE_M), layer.groups * slices);
-        let groups = if params["resident"] == 0 { tiles } else { (params["resident"] * units / parts).clamp(1, tiles) };
+        let groups = if params["persistent"] == 1 { (units / parts).clamp(1, tiles) } else { tiles };
         let defines = params.defines().and(stage.defines()).with("RUN", run).with("SLICE_STEPS", steps);
         let program = setup.program("im2col-gemm/tensor.cl", &defines.flag("PERSISTENT", groups < tiles))?;
         stage.launch(setup, &program, "tensor", Grid::groups([groups, 1, parts], [256, 1, 1]), &weights)
     })
 }
 
+/// The tile width and number of slices with the least time by a model fitted to an H200, in nanoseconds.
 fn defaults(layer: &Layer, units: usize) -> [(&'static str, usize); 3] {
     let time = |&(tile_n, slices): &(usize, usize)| {
         let tiles = layer.groups * layer.pixels().div_ceil(TILE_M) * layer.group_filters().div_ceil(tile_n);
-        let summing = if slices > 1 { 3000 + slices * layer.output_len() / 600 } else { 0 };
-        (tiles * slices).div_ceil(units)
-            * (layer.terms().div_ceil(DEPTH * slices) * (350 + 5 * tile_n) + 2000 + 16 * tile_n)
-            + summing
+        let tile = layer.terms().div_ceil(DEPTH * slices) * (400 + 11 * tile_n / 2) + 800 + 12 * tile_n;
+        let summing = if slices > 1 { 1600 + slices * layer.output_len() / 450 } else { 0 };
+        (tiles * slices).div_ceil(units) * tile + summing
     };
-    let slices = [1, 2, 3, 4, 5, 6, 8, 9, 12, 16, 18, 24, 32, 36, 48, 64];
-    let tilings = [128, 64, 32, 16].into_iter().flat_map(|tile_n| slices.map(|slices| (tile_n, slices)));
+    let slices = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 16, 18, 24, 32, 36, 48, 64];
+    let tilings = [128, 96, 64, 48, 32, 16].into_iter().flat_map(|tile_n| slices.map(|slices| (tile_n, slices)));
     let (tile_n, slices) = tilings.min_by_key(time).unwrap_or((128, 1));
-    [("tile_n", tile_n), ("slices", slices), ("resident", usize::from(tile_n > 64))]
+    [("tile_n", tile_n), ("slices", slices), ("persistent", usize::from(layer.groups * slices == 1))]
 }
 
 /// Turns steps of `[term][filter]` into the heads and tails of `kernels/sgemm/tensor-steps.cl`.

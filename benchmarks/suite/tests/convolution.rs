@@ -81,7 +81,8 @@ fn implicit_tiles_of_every_kind() {
     let [_, gemm] = both();
     let implicit =
         ["tile_m=128 tile_n=256 item_m=16 item_n=8 tile_k=8", "tile_m=128 tile_n=32 item_m=4 item_n=4 tile_k=8"];
-    let tensor = ["tile_n=48 resident=0 slices=1", "tile_n=128 resident=1 slices=2", "tile_n=16 resident=1 slices=1"];
+    let tensor =
+        ["tile_n=48 persistent=0 slices=1", "tile_n=128 persistent=1 slices=2", "tile_n=16 persistent=1 slices=1"];
     for layer in ["n=70,c=96,h=6,w=10,k=130,r=1,s=1", "n=9,c=12,h=21,w=23,k=130,r=3,s=2,pad=1x0"] {
         let line = format!("--layer {layer} --bias");
         passes_with(&gemm, "implicit", &line, &implicit);
