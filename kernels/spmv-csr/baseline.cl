@@ -2,15 +2,15 @@
 //
 // Neighbouring work-items read entries a whole row apart.
 
-#include "spmv-csr/real.cl"
+#include "spmv-csr/number.cl"
 
-kernel void baseline(SPMV_PARAMETERS) {
+kernel void baseline(CSR, VECTORS) {
     const uint row = get_global_id(0);
     if (row >= rows)
         return;
 
-    Real sum = 0;
+    Number sum = 0;
     for (uint entry = starts[row], end = starts[row + 1]; entry < end; entry++)
-        sum += values[entry] * x[columns[entry]];
+        sum += times(values[entry], x[columns[entry]]);
     y[row] = sum;
 }

@@ -3,25 +3,26 @@
 // TEAM    the work-items of a row, a power of two
 // GROUP   the work-items of a group
 
-#include "spmv-csr/real.cl"
+#include "spmv-csr/number.cl"
 
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void vector(SPMV_PARAMETERS) {
-    local Real sums[GROUP];
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void vector(CSR, VECTORS) {
+    local Number sums[GROUP];
     const uint id = get_local_id(0), member = id % TEAM, first = get_group_id(0) * (GROUP / TEAM),
                row = first + id / TEAM;
 
-    Real sum = 0;
+    Number sum = 0;
     if (row < rows) {
+        size_t entry = starts[row] + member;
 #pragma unroll 4
-        for (uint entry = starts[row] + member, end = starts[row + 1]; entry < end; entry += TEAM)
-            sum += values[entry] * x[columns[entry]];
+        for (uint left = turns(starts[row + 1] - starts[row], member, TEAM); left; left--, entry += TEAM)
+            sum += times(values[entry], x[columns[entry]]);
     }
     sums[id] = sum;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     // Starting at different members keeps the work-items off one another's banks.
     if (id < GROUP / TEAM && first + id < rows) {
-        Real total = 0;
+        Number total = 0;
 #pragma unroll
         for (uint other = 0; other < TEAM; other++)
             total += sums[id * TEAM + (id + other) % TEAM];

@@ -88,15 +88,14 @@ impl kernelmark_harness::Case for Case {
 
     /// A file's comes from its header. If that is bad, reading the file reports it when its turn comes.
     fn footprint(&self) -> Footprint {
-        let [rows, cols, entries] = match &self.source {
-            Source::File(path) => {
-                market::read_header(path).map_or([0; 3], |header| [header.rows, header.cols, header.entries()])
-            }
-            Source::Generated(generator) => [0, 0, 1].map(|index| generator.size()[index]),
-        }
-        .map(|size| size as f64);
-        let value = self.precision.bytes();
+        let ([rows, cols, entries], parts) = match &self.source {
+            Source::File(path) => market::read_header(path)
+                .map_or(([0; 3], 1), |header| ([header.rows, header.cols, header.entries()], header.parts())),
+            Source::Generated(generator) => (generator.size(), 1),
+        };
+        let [rows, cols, entries, parts] = [rows, cols, entries, parts].map(|size| size as f64);
+        let value = parts * self.precision.bytes();
         let buffers = vec![4.0 * rows, 4.0 * entries, value * entries, value * cols, value * rows];
-        Footprint { buffers, host: 36.0 * entries + 36.0 * rows + 16.0 * cols }
+        Footprint { buffers, host: parts * (36.0 * entries + 36.0 * rows + 16.0 * cols) }
     }
 }

@@ -1,55 +1,64 @@
 //! Sparse matrix-vector products in OpenCL, checked and timed, on Matrix Market files and generated matrices.
 
 mod case;
-pub mod csr;
+mod choice;
 mod generators;
-mod kernels;
 pub mod market;
-mod sliced;
+pub mod matrix;
+mod variants;
 
 use case::{Args, Case, Precision, Source};
-use csr::Csr;
 use kernelmark_harness::check::{Real, Reference, Verdict};
-use kernelmark_harness::{Array, Assets, Benchmark, DeviceInfo, Error, Outputs, Result, Setup, Variant, Work, random};
+use kernelmark_harness::{Array, Assets, Benchmark, DeviceInfo, Error, Outputs, Result, Variant, Work, random};
+use matrix::Matrix;
 use rand::Rng;
+use rayon::prelude::*;
+use variants::{Operands, balanced, csr, peers, sliced, tiles};
 
 /// A matrix and a vector, already rounded to the case's precision, and the right answer.
 pub struct Spmv {
     precision: Precision,
-    matrix: Csr,
+    matrix: Matrix,
     x: Vec<f64>,
     reference: Reference,
 }
 
-type Launcher = fn(&mut Setup, &Csr, &[f64]) -> Result<()>;
+/// A variant's set-up, from a function that is generic over the precision.
+macro_rules! in_either_precision {
+    ($launcher:path) => {
+        |setup, Spmv { precision, matrix, x, .. }| match precision {
+            Precision::F32 => $launcher(setup, &Operands::<f32>::new(matrix, x)),
+            Precision::F64 => $launcher(setup, &Operands::<f64>::new(matrix, x)),
+        }
+    };
+}
 
 impl Spmv {
-    fn new<T: Real>(Case { source, precision }: Case, seed: u64) -> Result<Self> {
+    fn new<T: Real>(Case { source, precision, .. }: Case, seed: u64) -> Result<Self> {
         let mut matrix = match &source {
             Source::File(path) => market::read(path)?,
             Source::Generated(generator) => generator.generate(seed),
         };
-        let mut x = random::values(seed, "x", matrix.cols, |rng| rng.random_range(-1.0..1.0));
-        matrix.values.iter_mut().chain(&mut x).for_each(|value| *value = T::round_from(*value).into());
-        let ((values, magnitudes), shape) = (matrix.multiply(&x), [matrix.rows()]);
+        let parts = matrix.parts();
+        let mut x = random::values(seed, "x", matrix.pattern().cols * parts, |rng| rng.random_range(-1.0..1.0));
+        matrix.values_mut().par_iter_mut().chain(&mut x).for_each(|value| *value = T::round_from(*value).into());
+        let (pattern, (values, magnitudes)) = (matrix.pattern(), matrix.multiply(&x));
+        let shape = &[pattern.rows(), 2][..parts];
         let reference = match source {
             Source::File(path) => {
-                if let Some(row) = magnitudes.iter().position(|sum| !T::round_from(2.0 * sum).into().is_finite()) {
-                    return Err(Error::Input(format!("{}: row {} overflows a {}", path.display(), row + 1, T::NAME)));
+                if let Some(index) = magnitudes.iter().position(|sum| !T::round_from(2.0 * sum).into().is_finite()) {
+                    let (path, row) = (path.display(), index / parts + 1);
+                    return Err(Error::Input(format!("{path}: row {row} overflows a {}", T::NAME)));
                 }
-                Reference::any_sums::<T>(&shape, values, magnitudes, |row| matrix.row(row).len())
+                Reference::any_sums::<T>(shape, values, magnitudes, |index| parts * pattern.row(index / parts).len())
             }
             Source::Generated(_) => {
                 // A row counts in the norm of y as its length does, so this is the length of a typical term's row.
-                let squares: usize = (0..matrix.rows()).map(|row| matrix.row(row).len().pow(2)).sum();
-                Reference::random_sums::<T>(&shape, values, magnitudes, squares.div_ceil(matrix.values.len().max(1)))
+                let squares: usize = (0..pattern.rows()).map(|row| pattern.row(row).len().pow(2)).sum();
+                Reference::random_sums::<T>(shape, values, magnitudes, squares.div_ceil(pattern.entries().max(1)))
             }
         };
         Ok(Self { precision, matrix, x, reference })
-    }
-
-    fn launch(&self, setup: &mut Setup, single: Launcher, double: Launcher) -> Result<()> {
-        (if self.precision == Precision::F32 { single } else { double })(setup, &self.matrix, &self.x)
     }
 }
 
@@ -74,27 +83,28 @@ impl Benchmark for Spmv {
 
     /// The bytes are those of CSR with 32-bit indices, whatever format a variant uses.
     fn work(&self) -> Work {
-        let [rows, cols, entries] = [self.matrix.rows(), self.matrix.cols, self.matrix.values.len()].map(|n| n as f64);
-        let value = self.precision.bytes();
-        Work { flops: 2.0 * entries, bytes: (entries + rows) * (value + 4.0) + cols * value }
+        let (pattern, parts) = (self.matrix.pattern(), self.matrix.parts() as f64);
+        let [rows, cols, entries] = [pattern.rows(), pattern.cols, pattern.entries()].map(|n| n as f64);
+        let value = parts * self.precision.bytes();
+        Work { flops: 2.0 * parts * parts * entries, bytes: (entries + rows) * (value + 4.0) + cols * value }
     }
 
     fn variants() -> Vec<Variant<Self>> {
-        use kernels::{baseline, simd, sliced_ell, vector};
         vec![
-            Variant::portable("baseline", |setup, spmv| spmv.launch(setup, baseline::<f32>, baseline::<f64>)),
-            Variant::portable("vector", |setup, spmv| spmv.launch(setup, vector::<f32>, vector::<f64>)),
-            Variant::portable("sliced-ell", |setup, spmv| spmv.launch(setup, sliced_ell::<f32>, sliced_ell::<f64>)),
-            Variant::portable("simd", |setup, spmv| spmv.launch(setup, simd::<f32>, simd::<f64>)),
+            Variant::portable("baseline", in_either_precision!(csr::baseline)),
+            Variant::portable("vector", in_either_precision!(csr::vector)),
+            Variant::portable("adaptive", in_either_precision!(balanced::adaptive)),
+            Variant::portable("merge-path", in_either_precision!(balanced::merge_path)),
+            Variant::portable("sliced-ell", in_either_precision!(sliced::sliced_ell)),
+            Variant::portable("tiles", in_either_precision!(tiles::tiles)),
+            Variant::portable("simd", in_either_precision!(csr::simd)),
+            Variant::peer("cusparse", in_either_precision!(peers::cusparse)),
+            Variant::peer("sprs", in_either_precision!(peers::sprs)),
         ]
     }
 
     fn auto(&self, device: &DeviceInfo) -> Vec<&'static str> {
-        match self.matrix.rows() >= 512 * device.compute_units && kernels::padding(&self.matrix, 32) < 1.3 {
-            _ if device.is_cpu() => vec!["simd"],
-            true => vec!["sliced-ell", "vector"],
-            false => vec!["vector", "baseline"],
-        }
+        choice::ranked(self.matrix.pattern(), device)
     }
 
     fn check(&self, outputs: &Outputs) -> Verdict {
@@ -106,7 +116,7 @@ impl Benchmark for Spmv {
 
     fn inputs(&self) -> Vec<(&'static str, Array)> {
         let x = match self.precision {
-            Precision::F32 => Array::f32(&[self.x.len()], kernels::rounded(&self.x)),
+            Precision::F32 => Array::f32(&[self.x.len()], variants::rounded(&self.x)),
             Precision::F64 => Array::f64(&[self.x.len()], self.x.clone()),
         };
         vec![("x", x)]
@@ -114,8 +124,12 @@ impl Benchmark for Spmv {
 
     fn output(&self, outputs: &Outputs) -> Array {
         match self.precision {
-            Precision::F32 => Array::f32(&[self.matrix.rows()], outputs.get(0).to_vec()),
-            Precision::F64 => Array::f64(&[self.matrix.rows()], outputs.get(0).to_vec()),
+            Precision::F32 => {
+                Array::f32(&[self.matrix.pattern().rows() * self.matrix.parts()], outputs.get(0).to_vec())
+            }
+            Precision::F64 => {
+                Array::f64(&[self.matrix.pattern().rows() * self.matrix.parts()], outputs.get(0).to_vec())
+            }
         }
     }
 }

@@ -1,46 +1,99 @@
-//! Every kernel on awkward matrices, in both precisions.
+//! Every kernel on awkward matrices, real and complex, in both precisions.
 
 use kernelmark_harness::InProcess;
+use proptest::prelude::*;
+use proptest::test_runner::{RngSeed, TestRunner};
 use spmv_csr::Spmv;
 use std::path::{Path, PathBuf};
 
-fn all_pass(matrix: &str) -> Vec<String> {
-    let harness = InProcess::new::<Spmv>().unwrap();
-    let [single, double] = ["f32", "f64"]
-        .map(|precision| harness.passing(&format!("'{matrix}' --precision {precision}"), &harness.variants()));
-    assert!(["baseline", "vector", "auto"].iter().all(|name| single.contains(&name.to_string())), "{matrix}");
-    assert_eq!(single, double);
-    single
+/// A device on which parameters are fixed, so that few programs are built.
+fn harness(params: &[(&str, usize)]) -> InProcess {
+    let mut harness = InProcess::new::<Spmv>().unwrap();
+    let fixed = [("team", 2), ("pack", 2), ("spmv-csr/adaptive.items", 4), ("spmv-csr/tiles.items", 2)];
+    harness.settings.params = fixed.iter().chain(params).map(|(name, value)| (name.to_string(), *value)).collect();
+    harness
 }
 
-fn write(folder: &Path, body: &str) -> String {
+fn all_pass(harness: &InProcess, matrix: &str, precision: &str) -> Vec<String> {
+    let passed = harness.passing(&format!("'{matrix}' --precision {precision}"), &harness.variants());
+    for variant in ["baseline", "vector", "adaptive", "merge-path", "tiles", "auto", "sprs"] {
+        assert!(passed.contains(&variant.into()), "{variant} skipped {matrix}");
+    }
+    passed
+}
+
+fn write(folder: &Path, field: &str, body: &str) -> String {
     let path = folder.join("matrix.mtx");
-    std::fs::write(&path, format!("%%MatrixMarket matrix coordinate real general\n{body}")).unwrap();
+    std::fs::write(&path, format!("%%MatrixMarket matrix coordinate {field} general\n{body}")).unwrap();
     path.display().to_string()
 }
 
 #[test]
 fn generated_matrices() {
-    // The random one has columns too far from their rows for 16 bits.
-    for matrix in ["stencil5:37", "stencil27:9", "random:40001x3"] {
-        assert!(all_pass(matrix).contains(&"sliced-ell".into()));
+    let harness = harness(&[]);
+    for precision in ["f32", "f64"] {
+        // The rows of the second are sorted by length, and the columns of the third are too far apart for 16 bits.
+        for matrix in ["stencil5:37", "fem:7x3", "wide:900x4000000x2"] {
+            assert!(all_pass(&harness, matrix, precision).contains(&"sliced-ell".into()));
+        }
+        for matrix in ["power-law:3001x9", "hubs:50001x3", "wide:3x400000x9000", "dense:1"] {
+            all_pass(&harness, matrix, precision);
+        }
     }
-    all_pass("power-law:3001x9");
+}
+
+#[test]
+fn derived_parameters() {
+    let harness = InProcess::new::<Spmv>().unwrap();
+    for matrix in ["banded:40001x5 --precision f32", "dense:130"] {
+        let variants = ["vector", "adaptive", "sliced-ell", "tiles"];
+        assert_eq!(harness.passing(matrix, &variants), variants);
+    }
 }
 
 #[test]
 fn empty_rows_no_entries_and_cancellation() {
-    let folder = tempfile::tempdir().unwrap();
-    for body in ["2 3 0", "70 2 2\n1 2 4\n69 1 -1", "1 90 3\n1 1 1e20\n1 45 1\n1 90 -1e20"] {
-        all_pass(&write(folder.path(), body));
+    let (harness, folder) = (harness(&[]), tempfile::tempdir().unwrap());
+    for body in ["2 3 0", "70000 2 2\n1 2 4\n69000 1 -1", "1 90 3\n1 1 1e20\n1 45 1\n1 90 -1e20"] {
+        all_pass(&harness, &write(folder.path(), "real", body), "f32");
     }
+}
+
+#[test]
+fn complex_matrices() {
+    let (harness, folder) = (harness(&[]), tempfile::tempdir().unwrap());
+    let entry = |at: i32| format!("{} {} {} {}\n", (at / 9).min(700) + 1, at * 31 % 9001 + 1, at % 13 - 6, at % 7 - 3);
+    let matrix =
+        write(folder.path(), "complex", &format!("701 9001 15000\n{}", String::from_iter((0..15000).map(entry))));
+    for precision in ["f32", "f64"] {
+        all_pass(&harness, &matrix, precision);
+    }
+}
+
+/// Groups are small here, so that rows begin and end at every place in a block, a path and a tile.
+#[test]
+fn rows_of_any_lengths() {
+    let (harness, folder) = (harness(&[("group", 16), ("parts", 3)]), tempfile::tempdir().unwrap());
+    let length = prop_oneof![4 => Just(0), 4 => 0..9_usize, 2 => 60..68_usize, 1 => 100..1500_usize];
+    let config =
+        ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
+    let outcome = TestRunner::new(config).run(&prop::collection::vec(length, 1..90), |lengths| {
+        let mut body = format!("{} 300000 {}\n", lengths.len(), lengths.iter().sum::<usize>());
+        for (row, length) in (1..).zip(lengths) {
+            body.extend((0..length).map(|at| format!("{row} {} {}\n", at * (row + 100) + row, 1 + (at + row) % 5)));
+        }
+        let variants = ["adaptive", "merge-path", "tiles"];
+        prop_assert_eq!(harness.passing(&write(folder.path(), "integer", &body), &variants), variants);
+        Ok(())
+    });
+    outcome.unwrap();
 }
 
 #[test]
 fn values_too_large_for_f32_are_refused() {
     let folder = tempfile::tempdir().unwrap();
-    let line = format!("'{}' --precision f32", write(folder.path(), "2 1 1\n2 1 1e60"));
-    let error = InProcess::new::<Spmv>().unwrap().run(&line, &["auto"]).unwrap_err();
+    let line = format!("'{}' --precision f32", write(folder.path(), "real", "2 1 1\n2 1 1e60"));
+    let error = harness(&[]).run(&line, &["auto"]).unwrap_err();
     assert!(error.to_string().contains("row 2 overflows a float"));
 }
 
@@ -48,10 +101,10 @@ fn values_too_large_for_f32_are_refused() {
 #[ignore = "needs KERNELMARK_CORPUS"]
 fn corpus_matrices() {
     let folder = PathBuf::from(std::env::var_os("KERNELMARK_CORPUS").unwrap()).join("matrices/real");
-    for name in
-        ["bcsstk13", "zenios", "adder_dcop_05", "Erdos971", "lp_e226", "rajat01", "plsk1919", "well1033_b", "Journals"]
-    {
-        all_pass(&folder.join(format!("{name}.mtx")).display().to_string());
+    let (harness, mut table) = (harness(&[]), csv::Reader::from_path(folder.join("expected.csv")).unwrap());
+    let files: Vec<_> = table.records().map(|row| folder.join(&row.unwrap()[0]).display().to_string()).collect();
+    assert!(files.len() > 10);
+    for (file, precision) in files.iter().flat_map(|file| [(file, "f32"), (file, "f64")]) {
+        all_pass(&harness, file, precision);
     }
-    all_pass(&folder.join("well1033.tar.gz").display().to_string());
 }

@@ -1,24 +1,100 @@
 //! Matrix Market files as they are really written.
 
+use matrix_market_rs::{MtxData, SymInfo};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use spmv_csr::csr::Csr;
 use spmv_csr::market;
-use std::collections::HashMap;
+use spmv_csr::matrix::Matrix;
+use std::collections::{BTreeMap, HashMap};
+use std::io::Write;
 use std::path::PathBuf;
 
 const BANNER: &str = "%%MatrixMarket matrix coordinate real general\n";
 
-fn read(text: impl AsRef<[u8]>) -> Result<Csr, String> {
-    let file = tempfile::NamedTempFile::with_suffix(".mtx").unwrap();
-    std::fs::write(&file, text).unwrap();
-    market::read(file.path()).map_err(|error| error.to_string())
+fn read(text: impl AsRef<[u8]>) -> Result<Matrix, String> {
+    read_as("a.mtx", text.as_ref())
+}
+
+fn read_as(name: &str, bytes: &[u8]) -> Result<Matrix, String> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(name), bytes).unwrap();
+    market::read(&folder.path().join(name)).map_err(|error| error.to_string())
+}
+
+/// The row, column and value of each entry of a real matrix.
+fn entries(matrix: &Matrix) -> Vec<([usize; 2], f64)> {
+    let pattern = matrix.pattern();
+    let positions =
+        (0..pattern.rows()).flat_map(|row| pattern.row(row).map(move |at| [row, pattern.columns[at] as usize]));
+    positions.zip(matrix.values().iter().copied()).collect()
+}
+
+#[test]
+fn duplicates_are_summed_and_zeros_kept() {
+    let matrix = read(format!("{BANNER}3 2 4\n3 2 1\n1 1 0\n3 1 5\n3 2 2")).unwrap();
+    assert_eq!(entries(&matrix), [([0, 0], 0.0), ([2, 0], 5.0), ([2, 1], 3.0)]);
+}
+
+#[test]
+fn each_symmetry_mirrors_complex_values_in_its_own_way() {
+    let complex = |format, symmetry, body| read(format!("%%MatrixMarket matrix {format} complex {symmetry}\n{body}"));
+    for (symmetry, image) in [("symmetric", [3.0, 4.0]), ("skew-symmetric", [-3.0, -4.0]), ("hermitian", [3.0, -4.0])] {
+        assert_eq!(complex("coordinate", symmetry, "2 2 1\n2 1 3 4\n").unwrap().values(), [image, [3.0, 4.0]].concat());
+    }
+    let array = complex("array", "hermitian", "2 2\n1 0\n2 3\n4 0").unwrap();
+    assert_eq!(array.values(), [1.0, 0.0, 2.0, -3.0, 2.0, 3.0, 4.0, 0.0]);
+    for (body, cause) in [
+        ("2 2 1\n1 1 3 4\n", "line 3: the diagonal of a hermitian matrix must be real"),
+        ("2 2 1\n2 1 3\n", "line 3: imaginary part missing"),
+        ("2 2 2\n2 1 3 4\n1 2 3 -4\n", "both (2,1) and (1,2)"),
+    ] {
+        assert!(complex("coordinate", "hermitian", body).unwrap_err().contains(cause), "{cause}");
+    }
+}
+
+/// Several megabytes, which are read as several blocks.
+#[test]
+fn long_files_keep_their_order_and_line_numbers() {
+    const SIDE: usize = 600;
+    let lines = |line: &dyn Fn(usize) -> String| (0..SIDE * SIDE).map(line).collect::<String>();
+    let array = format!("%%MatrixMarket matrix array real general\n{SIDE} {SIDE}\n") + &lines(&|at| format!("{at}\n"));
+    let matrix = read(array).unwrap();
+    assert!(entries(&matrix).iter().all(|([row, col], value)| *value == (col * SIDE + row) as f64));
+
+    for end in ["\n", "\r\n", "\r"] {
+        let shuffled = |at: usize| at * 7919 % (SIDE * SIDE);
+        let body =
+            lines(&|at| format!("{} {} {}{end}", shuffled(at) % SIDE + 1, shuffled(at) / SIDE + 1, shuffled(at)));
+        let text = format!("{BANNER}{SIDE} {SIDE} {}\n{body}", SIDE * SIDE);
+        assert!(read(&text).unwrap() == matrix);
+        assert!(read(text + "1 1 x\n").unwrap_err().contains("line 360003: `x` is not a number"));
+    }
+    assert!(read(format!("{BANNER}1 1 1\n{}", "1".repeat(4 << 20))).unwrap_err().contains("line 3: longer than"));
+}
+
+#[test]
+fn an_archive_gives_the_matrix_of_its_name_unless_it_is_damaged() {
+    let mut tar = tar::Builder::new(Vec::new());
+    for (path, value) in [("m/m_b.mtx", 1), ("m/m.mtx", 2), ("m/m_x.mtx", 3)] {
+        let (text, mut header) = (format!("{BANNER}1 1 1\n1 1 {value}\n"), tar::Header::new_gnu());
+        header.set_size(text.len() as u64);
+        tar.append_data(&mut header, path, text.as_bytes()).unwrap();
+    }
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
+    gzip.write_all(&tar.into_inner().unwrap()).unwrap();
+    let mut archive = gzip.finish().unwrap();
+    assert_eq!(read_as("m.tar.gz", &archive).unwrap().values(), [2.0]);
+    assert!(read_as("other.tar.gz", &archive).unwrap_err().contains("the archive has no other.mtx"));
+    let value = archive.windows(6).position(|line| line == b"1 1 2\n").unwrap() + 4;
+    archive[value] = b'7';
+    assert!(read_as("m.tar.gz", &archive).unwrap_err().contains("checksum"));
 }
 
 #[test]
 fn arrays_go_down_the_columns_of_their_triangle() {
-    let values =
-        |symmetry, body| read(format!("%%MatrixMarket matrix array real {symmetry}\n2 2\n{body}")).unwrap().values;
+    let values = |symmetry, body| {
+        read(format!("%%MatrixMarket matrix array real {symmetry}\n2 2\n{body}")).unwrap().values().to_vec()
+    };
     assert_eq!(values("general", "1\n2\n3\n4"), [1.0, 3.0, 2.0, 4.0]);
     assert_eq!(values("symmetric", "1\n2\n3"), [1.0, 2.0, 2.0, 3.0]);
     assert_eq!(values("skew-symmetric", "2"), [-2.0, 2.0]);
@@ -26,7 +102,7 @@ fn arrays_go_down_the_columns_of_their_triangle() {
 
 #[test]
 fn a_comment_may_be_in_any_encoding() {
-    assert_eq!(read([BANNER.as_bytes(), b"% M\xfcller\n1 1 1\n1 1 2\n"].concat()).unwrap().values, [2.0]);
+    assert_eq!(read([BANNER.as_bytes(), b"% M\xfcller\n1 1 1\n1 1 2\n"].concat()).unwrap().values(), [2.0]);
 }
 
 #[test]
@@ -39,7 +115,8 @@ fn a_refusal_names_the_line_and_the_cause() {
         ("2 2 1\n1 1 nan", "not a finite number"),
         ("2 2 1\n1 1 1 0", "one word too many"),
         ("2 2 1\n1 1 1\n2 2 1", "1 entries declared, 2 found"),
-        ("2 2 2000000000\n1 1 1", "2000000000 entries declared, 1 found"),
+        ("2 2 2000000000\n1 1 1", "line 2: 2000000000 entries declared, and the file is too short"),
+        ("2 2 3\n1 1 1", "line 2: 3 entries declared, 1 found"),
         ("99999999999 2 1\n1 1 1", "line 2: 99999999999 is over the limit"),
     ] {
         let error = read(format!("{BANNER}{body}")).unwrap_err();
@@ -54,7 +131,7 @@ proptest! {
     fn spelling_changes_nothing(
         entries in prop::collection::vec((0..5_usize, 0..7_usize, -99..99), 0..30),
         gap in "[ \t]{1,3}",
-        end in "[ \t]?\r?\n(\r?\n|% note\n)?",
+        end in "[ \t]?(\n|\r\n|\r)(\r?\n|% note\n)?",
         exponent in "[eEdD]\\+?0?0",
     ) {
         let mut text = format!("\u{feff}{}5{gap}7{gap}{}", BANNER.to_uppercase().replace('\n', &end), entries.len());
@@ -67,10 +144,38 @@ proptest! {
         let expected = dense.map(|row| row.iter().zip(x).map(|(a, x)| a * x).sum::<f64>());
         prop_assert_eq!(read(text).unwrap().multiply(&x).0, expected);
     }
+
+    #[test]
+    fn matrix_market_rs_agrees_on_tidy_files(
+        side in 1..700_usize,
+        symmetric: bool,
+        listed in prop::collection::vec((0..700_usize, 0..30_usize, prop::num::f64::NORMAL), 0..200),
+    ) {
+        let symmetry = if symmetric { "symmetric" } else { "general" };
+        let mut text = format!("%%MatrixMarket matrix coordinate real {symmetry}\n{side} {side} {}\n", listed.len());
+        for (row, col, value) in listed {
+            let (row, col) = (row % side + 1, col % side + 1);
+            let (row, col) = if symmetric { (row.max(col), row.min(col)) } else { (row, col) };
+            text += &format!("{row} {col} {:e}\n", value / 256.0);
+        }
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        let MtxData::Sparse(_, positions, values, symmetry) = MtxData::<f64>::from_file(&file).unwrap() else {
+            panic!("a coordinate file is sparse");
+        };
+        let mut expected = BTreeMap::new();
+        for ([row, col], value) in positions.into_iter().zip(values) {
+            *expected.entry([row, col]).or_insert(0.0) += value;
+            if symmetry == SymInfo::Symmetric && row != col {
+                *expected.entry([col, row]).or_insert(0.0) += value;
+            }
+        }
+        prop_assert_eq!(entries(&market::read(file.path()).unwrap()), Vec::from_iter(expected));
+    }
 }
 
 /// Each row of a folder's `expected.csv`, with what reading its file gives.
-fn corpus(folder: &str) -> Vec<(HashMap<String, String>, Result<Csr, String>)> {
+fn corpus(folder: &str) -> Vec<(HashMap<String, String>, Result<Matrix, String>)> {
     let folder = PathBuf::from(std::env::var_os("KERNELMARK_CORPUS").unwrap()).join("matrices").join(folder);
     let mut table = csv::Reader::from_path(folder.join("expected.csv")).unwrap();
     let with_matrix = |row: HashMap<String, String>| {
@@ -91,20 +196,22 @@ fn corpus_files_give_scipys_answers_or_a_refusal() {
             let (error, line) =
                 (matrix.unwrap_err(), row["cause"].split_once(':').filter(|(line, _)| line.starts_with("line")));
             assert!(error.contains(file) && line.is_none_or(|(line, _)| error.contains(line)), "{error}");
-        } else if number("sum_y_im") != 0.0 {
-            assert!(matrix.unwrap_err().contains("complex matrices are not supported"));
-        } else {
-            let matrix = matrix.unwrap();
-            assert_eq!(
-                [matrix.rows(), matrix.cols, matrix.values.len()].map(|n| n as f64),
-                ["rows", "cols", "nnz"].map(number),
-                "{file}"
-            );
-            let (y, magnitudes) =
-                matrix.multiply(&(0..matrix.cols).map(|j| 1.0 + (j % 7) as f64 / 8.0).collect::<Vec<_>>());
-            let figures = [y.iter().sum(), y.iter().map(|y| y * y).sum::<f64>().sqrt(), y[0], y[y.len() - 1]];
-            for (figure, column) in figures.into_iter().zip(["sum_y", "l2_y", "y_first", "y_last"]) {
-                assert!((figure - number(column)).abs() <= 1e-13 * magnitudes.iter().sum::<f64>(), "{file} {column}");
+            continue;
+        }
+        let matrix = matrix.unwrap();
+        let (pattern, parts) = (matrix.pattern(), matrix.parts());
+        let sizes = [pattern.rows(), pattern.cols, pattern.entries()];
+        assert_eq!(sizes.map(|size| size as f64), ["rows", "cols", "nnz"].map(number), "{file}");
+        let x = (0..pattern.cols).flat_map(|j| [1.0 + (j % 7) as f64 / 8.0, 0.0].into_iter().take(parts));
+        let (y, magnitudes) = matrix.multiply(&x.collect::<Vec<_>>());
+        let agrees = |figure: f64, column: &str| {
+            assert!((figure - number(column)).abs() <= 1e-13 * magnitudes.iter().sum::<f64>(), "{file} {column}");
+        };
+        agrees(y.iter().map(|y| y * y).sum::<f64>().sqrt(), "l2_y");
+        for (part, suffix) in ["", "_im"].into_iter().enumerate() {
+            let y: Vec<_> = y.chunks(parts).map(|number| number.get(part).copied().unwrap_or(0.0)).collect();
+            for (figure, column) in [(y.iter().sum(), "sum_y"), (y[0], "y_first"), (y[y.len() - 1], "y_last")] {
+                agrees(figure, &format!("{column}{suffix}"));
             }
         }
     }

@@ -1,98 +1,141 @@
 //! The banner and the size line.
 
 use super::Fault;
-use super::lines::{Lines, quoted, words};
-use crate::csr::LIMIT;
+use super::text::{Blocks, is_data, quoted, take_line, words};
+use crate::matrix::LIMIT;
+use std::io::Read;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Field {
+    /// Entries have no value, and stand for 1.
+    Pattern,
+    #[default]
+    Real,
+    Complex,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Symmetry {
+    #[default]
     General,
     Symmetric,
     Skew,
+    Hermitian,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Header {
     /// Whether every value is listed, column by column, without indices.
     pub(super) array: bool,
-    /// Whether entries have no value, and stand for 1.
-    pub(super) pattern: bool,
+    pub(super) field: Field,
     pub(super) symmetry: Symmetry,
     pub rows: usize,
     pub cols: usize,
     /// The lines of data that should follow.
     pub(super) listed: usize,
+    /// The number of the size line.
+    pub(super) line: usize,
 }
 
 impl Header {
     /// The most entries that the matrix can have.
     pub fn entries(&self) -> usize {
-        self.listed.saturating_mul(if self.symmetry == Symmetry::General { 1 } else { 2 })
+        match self.symmetry {
+            Symmetry::General => self.listed,
+            _ => self.listed.saturating_mul(2),
+        }
     }
 
-    pub(super) fn read(lines: &mut Lines) -> Result<Self, Fault> {
-        if !lines.advance()? {
-            return Err(Fault::Whole("the file is empty".into()));
+    /// The real numbers in one value.
+    pub fn parts(&self) -> usize {
+        if self.field == Field::Complex { 2 } else { 1 }
+    }
+
+    /// Reads up to the end of the size line of a text that has at most `most_bytes`.
+    pub(super) fn read(blocks: &mut Blocks<impl Read>, most_bytes: u64) -> Result<Self, Fault> {
+        let (mut started, mut line) = (None, 0);
+        while let Some(block) = blocks.next().map_err(|fault| fault.after(line))? {
+            let mut rest = &block[..];
+            while !rest.is_empty() {
+                line += 1;
+                let (bytes, fault) = (take_line(&mut rest), |cause| Fault::AtLine(line, cause));
+                let text = String::from_utf8_lossy(bytes);
+                match started {
+                    None if !bytes.is_empty() => started = Some(Self::banner(&text.to_lowercase()).map_err(fault)?),
+                    Some(header) if is_data(bytes) => {
+                        blocks.put_back(rest);
+                        return Self { line, ..header }.sized(&text, most_bytes).map_err(fault);
+                    }
+                    _ => {}
+                }
+            }
         }
-        let (array, pattern, symmetry) = banner(&lines.text().to_lowercase()).map_err(|cause| lines.fault(cause))?;
-        if !lines.advance_to_data()? {
-            return Err(Fault::Whole("the file ends before the size line".into()));
-        }
+        Err(Fault::Whole(started.map_or("the file is empty", |_| "the file ends before the size line").into()))
+    }
+
+    fn banner(line: &str) -> Result<Self, String> {
+        let words: Vec<_> = line.trim_start_matches('%').split_whitespace().collect();
+        let (format, field, symmetry) = match words[..] {
+            ["matrixmarket", "matrix", format, field, symmetry] => (format, field, symmetry),
+            ["matrixmarket", ..] => return Err("the banner must be %%MatrixMarket matrix FORMAT FIELD SYMMETRY".into()),
+            _ => return Err("no %%MatrixMarket banner; the file must be Matrix Market text in ASCII or UTF-8".into()),
+        };
+        let array = match format {
+            "coordinate" => false,
+            "array" => true,
+            _ => return Err(format!("the format {} is neither coordinate nor array", quoted(format))),
+        };
+        let field = match field {
+            "real" | "double" | "integer" | "unsigned-integer" => Field::Real,
+            "pattern" if array => return Err("an array cannot be a pattern".into()),
+            "pattern" => Field::Pattern,
+            "complex" => Field::Complex,
+            _ => return Err(format!("the field {} is not real, integer, complex or pattern", quoted(field))),
+        };
+        let symmetry = match symmetry {
+            "general" => Symmetry::General,
+            "symmetric" => Symmetry::Symmetric,
+            "skew-symmetric" => Symmetry::Skew,
+            "hermitian" => Symmetry::Hermitian,
+            other => {
+                return Err(format!(
+                    "the symmetry {} is not general, symmetric, skew-symmetric or hermitian",
+                    quoted(other)
+                ));
+            }
+        };
+        Ok(Self { array, field, symmetry, ..Self::default() })
+    }
+
+    /// This header with the sizes on `line`.
+    fn sized(self, line: &str, most_bytes: u64) -> Result<Self, String> {
         let size = |word: &str| match word.parse::<u128>() {
             Ok(size) if size <= LIMIT as u128 => Ok(size as usize),
-            Ok(size) => Err(lines.fault(format!("{size} is over the limit of {LIMIT}"))),
-            Err(_) => Err(lines.fault(format!("{} in the size line is not a whole number", quoted(word)))),
+            Ok(size) => Err(format!("{size} is over the limit of {LIMIT}")),
+            Err(_) => Err(format!("{} in the size line is not a whole number", quoted(word))),
         };
-        let (rows, cols, listed) =
-            match (array, symmetry, &words(&lines.text()).map(size).collect::<Result<Vec<_>, _>>()?[..]) {
-                (false, _, &[rows, cols, listed]) => (rows, cols, listed),
-                (true, Symmetry::General, &[rows, cols]) => (rows, cols, rows * cols),
-                (true, Symmetry::Symmetric, &[rows, cols]) => (rows, cols, rows * (rows + 1) / 2),
-                (true, Symmetry::Skew, &[rows, cols]) => (rows, cols, rows * rows.saturating_sub(1) / 2),
-                (false, ..) => return Err(lines.fault("the size line needs 3 numbers: rows, columns and entries")),
-                (true, ..) => return Err(lines.fault("the size line needs 2 numbers: rows and columns")),
-            };
-        let header = Self { array, pattern, symmetry, rows, cols, listed };
-        match header {
-            _ if rows == 0 || cols == 0 => {
-                Err(lines.fault(format!("a matrix of {rows} x {cols} has nothing to multiply")))
-            }
-            _ if symmetry != Symmetry::General && rows != cols => {
-                Err(lines.fault(format!("the symmetric matrix is not square, but {rows} x {cols}")))
-            }
-            _ if header.entries() > LIMIT => {
-                Err(lines.fault(format!("{} entries are over the limit of {LIMIT}", header.entries())))
-            }
-            _ => Ok(header),
+        let sizes = words(line).map(size).collect::<Result<Vec<_>, _>>()?;
+        let (rows, cols, listed) = match (self.array, self.symmetry, &sizes[..]) {
+            (false, _, &[rows, cols, listed]) => (rows, cols, listed),
+            (true, Symmetry::General, &[rows, cols]) => (rows, cols, rows * cols),
+            (true, Symmetry::Skew, &[rows, cols]) => (rows, cols, rows * rows.saturating_sub(1) / 2),
+            (true, _, &[rows, cols]) => (rows, cols, rows * (rows + 1) / 2),
+            (false, ..) => return Err("the size line needs 3 numbers: rows, columns and entries".into()),
+            (true, ..) => return Err("the size line needs 2 numbers: rows and columns".into()),
+        };
+        let header = Self { rows, cols, listed, ..self };
+        // Each number of an entry takes a digit and a space at the least.
+        let numbers = if self.array { 0 } else { 2 } + if self.field == Field::Pattern { 0 } else { self.parts() };
+        if rows == 0 || cols == 0 {
+            Err(format!("a matrix of {rows} x {cols} has nothing to multiply"))
+        } else if self.symmetry != Symmetry::General && rows != cols {
+            Err(format!("the symmetric matrix is not square, but {rows} x {cols}"))
+        } else if header.entries() > LIMIT {
+            Err(format!("{} entries are over the limit of {LIMIT}", header.entries()))
+        } else if (2 * numbers * listed) as u64 > most_bytes {
+            Err(format!("{listed} entries declared, and the file is too short to hold them"))
+        } else {
+            Ok(header)
         }
-    }
-}
-
-/// Whether the file is an array, whether it is a pattern, and its symmetry.
-fn banner(line: &str) -> Result<(bool, bool, Symmetry), String> {
-    let words: Vec<_> = line.trim_start_matches('%').split_whitespace().collect();
-    let (format, field, symmetry) = match words[..] {
-        ["matrixmarket", "matrix", format, field, symmetry] => (format, field, symmetry),
-        _ if line.contains('\r') => return Err("lines end in a bare carriage return; save with LF or CRLF".into()),
-        ["matrixmarket", ..] => return Err("the banner must be %%MatrixMarket matrix FORMAT FIELD SYMMETRY".into()),
-        _ => return Err("no %%MatrixMarket banner; the file must be Matrix Market text in ASCII or UTF-8".into()),
-    };
-    let array = match format {
-        "coordinate" => false,
-        "array" => true,
-        _ => return Err(format!("the format {} is neither coordinate nor array", quoted(format))),
-    };
-    let pattern = match field {
-        "real" | "double" | "integer" | "unsigned-integer" => false,
-        "pattern" if array => return Err("an array cannot be a pattern".into()),
-        "pattern" => true,
-        "complex" => return Err("complex matrices are not supported".into()),
-        _ => return Err(format!("the field {} is not real, integer or pattern", quoted(field))),
-    };
-    match symmetry {
-        "general" => Ok((array, pattern, Symmetry::General)),
-        "symmetric" | "hermitian" => Ok((array, pattern, Symmetry::Symmetric)),
-        "skew-symmetric" => Ok((array, pattern, Symmetry::Skew)),
-        _ => Err(format!("the symmetry {} is not general, symmetric or skew-symmetric", quoted(symmetry))),
     }
 }

@@ -79,7 +79,7 @@ fn every_benchmark_has_a_check_that_can_fail() {
     for (arguments, file, old, new) in [
         ("direct-conv", "conv/layer.cl", "y < HEIGHT", "y < HEIGHT - 1"),
         ("im2col-gemm", "im2col-gemm/im2col.cl", "r * TAPS_X + s", "s * TAPS_Y + r"),
-        ("spmv-csr", "spmv-csr/baseline.cl", "Real sum", "float sum"),
+        ("spmv-csr", "spmv-csr/baseline.cl", "Number sum", "float sum"),
         ("leukocyte", "leukocyte/baseline.cl", "= sweep;", "= sweep + 1;"),
         ("leukocyte", "leukocyte/baseline.cl", "> cutoff", "> 2 * cutoff"),
     ] {

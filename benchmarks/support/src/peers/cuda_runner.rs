@@ -20,13 +20,20 @@ pub(super) struct Output {
     initial: Option<Memory>,
     /// Fresh copies of `initial` for all launches of a batch but the last.
     spares: Vec<Memory>,
+    /// Whether each two words are an f64.
+    doubles: bool,
 }
 
 impl Output {
     pub fn new(cuda: &Cuda, len: usize, initial: Option<&[f32]>) -> Result<Self> {
         let memory = cuda.allocate(len + 2 * GUARD)?;
         cuda.fill(&memory, 0..memory.len, GUARD_WORD)?;
-        Ok(Self { memory, initial: initial.map(|values| cuda.upload(values)).transpose()?, spares: Vec::new() })
+        let initial = initial.map(|values| cuda.upload(values)).transpose()?;
+        Ok(Self { memory, initial, spares: Vec::new(), doubles: false })
+    }
+
+    pub fn of_doubles(cuda: &Cuda, len: usize) -> Result<Self> {
+        Ok(Self { doubles: true, ..Self::new(cuda, 2 * len, None)? })
     }
 
     /// Its address, which is as well aligned as any allocation.
@@ -86,7 +93,11 @@ impl Runner for CudaRunner {
         let bands = [cuda.download(memory, 0..GUARD)?, cuda.download(memory, inside.end..memory.len)?];
         let intact = bands.iter().flatten().all(|value| value.to_bits() == GUARD_WORD);
         let start = Instant::now();
-        let outputs = Outputs::default().with(cuda.download(memory, inside)?);
+        let words = cuda.download(memory, inside)?;
+        let outputs = match self.output.doubles {
+            true => Outputs::default().with(bytemuck::pod_collect_to_vec::<f32, f64>(&words)),
+            false => Outputs::default().with(words),
+        };
         let overrun = (!intact).then(|| Mismatch("wrote outside the output".into()));
         Ok(Readback { outputs, overrun, download_ms: start.elapsed().as_secs_f64() * 1e3 })
     }

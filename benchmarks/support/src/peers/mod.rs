@@ -7,6 +7,7 @@ mod cublas_lt;
 mod cuda;
 mod cuda_runner;
 pub mod cudnn;
+pub mod cusparse;
 mod library;
 pub mod openblas;
 

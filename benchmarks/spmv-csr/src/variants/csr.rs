@@ -1,0 +1,41 @@
+//! The kernels that give whole rows to work-items.
+
+use super::Operands;
+use kernelmark_harness::check::Real;
+use kernelmark_harness::{Defines, Grid, Result, Setup, require};
+
+pub(crate) fn baseline<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
+    let params = setup.params("spmv-csr/baseline", &[("group", setup.group_size(128))])?;
+    let grid = Grid::covering([operands.pattern.rows()], [params["group"]]);
+    operands.launch(setup, "baseline", Defines::new(), grid, &[])
+}
+
+pub(crate) fn vector<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
+    // About four entries for each work-item, but more work-items where rows are uneven or too few to fill the device.
+    let pattern = operands.pattern;
+    let (mean, longest) = (pattern.entries() / pattern.rows(), pattern.longest());
+    let few = pattern.rows() < 256 * setup.device().compute_units;
+    let team = if few {
+        longest / 4
+    } else if longest > 16 * mean {
+        mean
+    } else {
+        mean / 4
+    };
+    let group = setup.group_size(256);
+    let params = setup.params("spmv-csr/vector", &[("team", team.min(32).min(group)), ("group", group)])?;
+    let (team, group) = (params["team"], params["group"]);
+    require!(team <= group, "a team of {team} does not fit in a group of {group}");
+    let grid = Grid::groups([pattern.rows().div_ceil(group / team)], [group]);
+    operands.launch(setup, "vector", params.defines(), grid, &[])
+}
+
+pub(crate) fn simd<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
+    require!(setup.device().is_cpu(), "is for CPUs");
+    let pattern = operands.pattern;
+    let runs = setup.params("spmv-csr/simd", &[])?["runs"] * setup.device().compute_units;
+    let bound = |run: usize| pattern.starts.partition_point(|start| (*start as usize) < pattern.entries() * run / runs);
+    let bounds: Vec<_> = setup.prepare(|| (0..runs).map(bound).chain([pattern.rows()]).map(|row| row as u32).collect());
+    let bounds = setup.input(&bounds)?;
+    operands.launch(setup, "simd", Defines::new(), Grid::groups([runs], [1]), &[&bounds])
+}

@@ -1,0 +1,107 @@
+//! Launching the kernels of `kernels/spmv-csr`, and the peers, in either precision.
+
+pub mod balanced;
+mod combine;
+pub mod csr;
+pub mod peers;
+pub mod sliced;
+pub mod tiles;
+
+use crate::matrix::{Matrix, Pattern, pieces};
+use kernelmark_harness::check::Real;
+use kernelmark_harness::device::{Argument, Program};
+use kernelmark_harness::{Buffer, Defines, Grid, Result, Setup, require};
+use rayon::prelude::*;
+use std::marker::PhantomData;
+
+/// Stands for a zero in a list of entries.
+const PADDING: u32 = u32::MAX;
+
+/// A and x, to be multiplied in the precision of `T`.
+pub(crate) struct Operands<'a, T> {
+    matrix: &'a Matrix,
+    pattern: Pattern<'a>,
+    x: &'a [f64],
+    precision: PhantomData<T>,
+}
+
+/// The parameters that kernels know as `CSR`.
+struct CsrBuffers<T> {
+    rows: u32,
+    starts: Buffer<u32>,
+    columns: Buffer<u32>,
+    values: Buffer<T>,
+}
+
+impl<T: Real> CsrBuffers<T> {
+    fn and<'a>(&'a self, rest: &[&'a dyn Argument]) -> Vec<&'a dyn Argument> {
+        [&[&self.rows as &dyn Argument, &self.starts, &self.columns, &self.values], rest].concat()
+    }
+}
+
+impl<'a, T: Real> Operands<'a, T> {
+    pub fn new(matrix: &'a Matrix, x: &'a [f64]) -> Self {
+        Self { matrix, pattern: matrix.pattern(), x, precision: PhantomData }
+    }
+
+    /// The bytes of one real or complex number.
+    fn number_bytes(&self) -> usize {
+        size_of::<T>() * self.matrix.parts()
+    }
+
+    fn program(&self, setup: &mut Setup, file: &str, defines: Defines) -> Result<Program> {
+        let double = size_of::<T>() == 8;
+        require!(!double || setup.device().f64, "the device has no f64; add --precision f32");
+        let defines = defines.flag("DOUBLE", double).flag("COMPLEX", self.matrix.parts() == 2);
+        setup.program(&format!("spmv-csr/{file}.cl"), &defines)
+    }
+
+    fn csr(&self, setup: &mut Setup) -> Result<CsrBuffers<T>> {
+        let (starts, columns) = (setup.input(self.pattern.starts)?, setup.input(self.pattern.columns)?);
+        let values = setup.input(&rounded(self.matrix.values()))?;
+        Ok(CsrBuffers { rows: self.pattern.rows() as u32, starts, columns, values })
+    }
+
+    fn x(&self, setup: &mut Setup) -> Result<Buffer<T>> {
+        setup.input(&rounded(self.x))
+    }
+
+    fn y(&self, setup: &mut Setup) -> Result<Buffer<T>> {
+        setup.output(self.pattern.rows() * self.matrix.parts())
+    }
+
+    fn scratch(&self, setup: &mut Setup, numbers: usize) -> Result<Buffer<T>> {
+        setup.scratch(numbers * self.matrix.parts())
+    }
+
+    /// Launches the one kernel of a file, which takes `CSR`, `VECTORS` and then `extra`.
+    fn launch(
+        &self,
+        setup: &mut Setup,
+        name: &str,
+        defines: Defines,
+        grid: Grid,
+        extra: &[&dyn Argument],
+    ) -> Result<()> {
+        let program = self.program(setup, name, defines)?;
+        let (csr, x, y) = (self.csr(setup)?, self.x(setup)?, self.y(setup)?);
+        setup.launch(&program, name, grid, &[&csr.and(&[&x, &y]), extra].concat())
+    }
+
+    /// The values of the entries in these lists, one list after another.
+    fn arranged(&self, lists: &[&[u32]]) -> Vec<T> {
+        let (values, parts) = (self.matrix.values(), self.matrix.parts());
+        let lengths = || lists.iter().map(|list| list.len() * parts);
+        let mut arranged = bytemuck::zeroed_vec(lengths().sum());
+        pieces(&mut arranged, lengths()).into_par_iter().zip(lists).for_each(|(piece, list)| {
+            for (number, &entry) in piece.chunks_exact_mut(parts).zip(*list).filter(|(_, entry)| **entry != PADDING) {
+                (0..parts).for_each(|part| number[part] = T::round_from(values[entry as usize * parts + part]));
+            }
+        });
+        arranged
+    }
+}
+
+pub(crate) fn rounded<T: Real>(values: &[f64]) -> Vec<T> {
+    values.par_iter().map(|value| T::round_from(*value)).collect()
+}
