@@ -13,16 +13,16 @@ pub(crate) fn ranked(pattern: Pattern, device: &DeviceInfo) -> Vec<&'static str>
         return vec!["simd"];
     }
     let (rows, per_unit) = (pattern.rows(), pattern.entries() / device.compute_units);
-    let scattered = pattern.cols > CACHED_COLUMNS && pattern.scatter() > 0.4;
+    let worth_tiling = per_unit > 16_000 && pattern.scatter() > 0.4;
     // A slice takes as long as its longest row, which must not outlast the rest of the matrix.
-    let even = || {
-        pattern.longest() <= 4 * pattern.entries() / rows + per_unit / 1000 + 16
-            && Slices::new(pattern, 32).padding() < 1.3
-    };
-    if scattered && per_unit > 16_000 {
-        vec!["tiles", "adaptive", "baseline"]
-    } else if per_unit > 2000 && rows >= 8 * device.compute_units && even() {
+    let even = per_unit > 2000
+        && rows >= 8 * device.compute_units
+        && pattern.longest() <= 4 * pattern.entries() / rows + per_unit / 1000 + 16
+        && Slices::new(pattern, 32).padding() < 1.3;
+    if even && (pattern.cols <= CACHED_COLUMNS || !worth_tiling) {
         vec!["sliced-ell", "adaptive", "baseline"]
+    } else if worth_tiling {
+        vec!["tiles", "adaptive", "baseline"]
     } else {
         vec!["adaptive", "baseline"]
     }
@@ -43,7 +43,8 @@ mod tests {
             ("random:3000x30", "sliced-ell"),
             ("random:70000x4", "tiles"),
             ("power-law:70000x8", "tiles"),
-            ("hubs:9000x4", "adaptive"),
+            ("power-law:20000x16", "tiles"),
+("hubs:9000x4", "adaptive"),
             ("wide:20x9000x2000", "adaptive"),
             ("stencil5:9", "adaptive"),
         ] {

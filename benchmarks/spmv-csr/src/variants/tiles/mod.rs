@@ -49,21 +49,23 @@ fn is_hopper(device: &DeviceInfo) -> bool {
     device.nvidia_capability == Some(90)
 }
 
-fn derived(setup: &Setup, pattern: Pattern, bytes: usize) -> [(&'static str, usize); 4] {
-    let device = setup.device();
-    let (group, kib) = match is_hopper(device) {
-        true => (1024, HOPPER_LOCAL_KIB),
-        false => (setup.group_size(256), (device.local_memory as usize >> 10).min(32)),
+fn derived(setup: &Setup, pattern: Pattern, bytes: usize) -> [(&'static str, usize); 5] {
+    // Random columns lie close together only in the tallest tiles. Otherwise smaller groups hide each other's barriers.
+    let (device, random) = (setup.device(), pattern.scatter() > 0.8);
+    let (group, kib, per_unit) = match is_hopper(device) {
+        true if random => (1024, HOPPER_LOCAL_KIB, 1),
+        true => (512, 64, 3),
+        false => (setup.group_size(256), (device.local_memory as usize >> 10).min(32), 2),
     };
     // Each band of rows reads x once, and each part writes and reads its rows once. This makes the two equal.
-    let (rows, units) = (pattern.rows(), device.compute_units);
-    let balanced = (units * pattern.cols / (2 * rows)).isqrt();
-    let fitting = ((kib << 10) / bytes).saturating_sub(4 * group) * units / rows;
-    let parts = balanced.min(fitting).min(pattern.entries() / rows / 16).min(units / 4).max(1);
-    // Where columns are random, the stretch of x that a step reads must fit in the cache.
-    let stretch = group * bytes * pattern.cols / (parts * pattern.entries() / units).max(1);
-    let items = if pattern.scatter() > 0.9 { (CACHE_BYTES / stretch.max(1)).min(2) } else { 16 / bytes };
-    [("group", group), ("local_kib", kib), ("parts", parts), ("items", items)]
+    let (rows, tiles) = (pattern.rows(), per_unit * device.compute_units);
+    let balanced = (tiles * pattern.cols / (2 * rows)).isqrt();
+    let fitting = ((kib << 10) / bytes).saturating_sub(4 * group) * tiles / rows;
+    let parts = balanced.min(fitting).min(pattern.entries() / rows / 16).min(tiles / 4).max(1);
+    // The stretch of x that a step reads must fit in the cache.
+    let stretch = group * bytes * pattern.cols / (parts * pattern.entries() / tiles).max(1);
+    let items = (if random { CACHE_BYTES / stretch.max(1) } else { 2 }).min(16 / bytes);
+    [("group", group), ("local_kib", kib), ("per_unit", per_unit), ("parts", parts), ("items", items)]
 }
 
 /// Rows that one or more tiles share, each taking a range of columns.
