@@ -44,7 +44,7 @@ mod tests {
             ("random:70000x4", "tiles"),
             ("power-law:70000x8", "tiles"),
             ("power-law:20000x16", "tiles"),
-("hubs:9000x4", "adaptive"),
+            ("hubs:9000x4", "adaptive"),
             ("wide:20x9000x2000", "adaptive"),
             ("stencil5:9", "adaptive"),
         ] {

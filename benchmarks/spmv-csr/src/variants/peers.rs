@@ -5,9 +5,11 @@ use bytemuck::Pod;
 use kernelmark_harness::check::Real;
 use kernelmark_harness::{Result, Setup};
 use kernelmark_support::peers::cusparse::{self, HostCsr};
-use num_complex::Complex;
-use num_traits::Num;
-use sprs::{CsMatI, MulAcc};
+use num_complex::{Complex32, Complex64};
+use num_traits::Zero;
+use sprs::CsMatI;
+use std::iter::Sum;
+use std::ops::Mul;
 
 pub(crate) fn cusparse<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
     let (pattern, complex) = (operands.pattern, operands.matrix.parts() == 2);
@@ -16,26 +18,29 @@ pub(crate) fn cusparse<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Re
     cusparse::spmv(setup, &HostCsr { starts, columns, values: &values, x: &x, complex })
 }
 
-pub(crate) fn sprs<T: Real + Num + MulAcc>(setup: &mut Setup, operands: &Operands<T>) -> Result<()>
-where
-    Complex<T>: MulAcc,
-{
+pub(crate) fn sprs<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
     setup.describe("one thread of the host");
-    match operands.matrix.parts() {
-        1 => on_host::<T, T>(setup, operands),
-        _ => on_host::<T, Complex<T>>(setup, operands),
+    match (size_of::<T>(), operands.matrix.parts()) {
+        (4, 1) => on_host::<f32, T>(setup, operands),
+        (4, _) => on_host::<Complex32, T>(setup, operands),
+        (_, 1) => on_host::<f64, T>(setup, operands),
+        _ => on_host::<Complex64, T>(setup, operands),
     }
     Ok(())
 }
 
-/// sprs adds the product to y, which it is given already zeroed.
-fn on_host<T: Real, N: Pod + Num + MulAcc>(setup: &mut Setup, operands: &Operands<T>) {
+/// A dot product for each row. `sprs::prod::mul_acc_mat_vec_csr` sums in memory, and takes up to three times as long.
+fn on_host<N: Pod + Zero + Sum, T: Real>(setup: &mut Setup, operands: &Operands<T>)
+where
+    for<'a> &'a N: Mul<&'a N, Output = N>,
+{
     let (pattern, numbers) = (operands.pattern, |values| bytemuck::pod_collect_to_vec::<T, N>(&rounded(values)));
     let (shape, x) = ((pattern.rows(), pattern.cols), numbers(operands.x));
     let values = numbers(operands.matrix.values());
     let matrix = CsMatI::new(shape, pattern.starts.to_vec(), pattern.columns.to_vec(), values);
-    let zeros = bytemuck::zeroed_vec(pattern.rows() * operands.matrix.parts());
-    setup.on_host(zeros.len(), Some(&zeros), move |y: &mut [T]| {
-        sprs::prod::mul_acc_mat_vec_csr(matrix.view(), &x[..], bytemuck::cast_slice_mut::<T, N>(y));
+    setup.on_host(pattern.rows() * operands.matrix.parts(), None, move |y: &mut [T]| {
+        for (sum, row) in bytemuck::cast_slice_mut::<T, N>(y).iter_mut().zip(matrix.outer_iterator()) {
+            *sum = row.dot_dense(&x[..]);
+        }
     });
 }
