@@ -1,8 +1,9 @@
 //! An image file as a convolution: each colour channel is one image of the batch. Alpha is carried over unfiltered.
 
+use crate::decode;
 use crate::destination::{self, Destination};
 use crate::filter::Filters;
-use image::{ColorType, DynamicImage, ImageDecoder, ImageError, ImageReader};
+use image::ColorType;
 use kernelmark_harness::{Case, Error, Footprint, Result};
 use kernelmark_support::conv::{self, Convolution, Layer};
 use std::path::{Path, PathBuf};
@@ -14,25 +15,22 @@ pub struct Picture {
     output: Option<PathBuf>,
     /// Its shape as stored, before any rotation that it asks for.
     layer: Layer,
+    colour: ColorType,
 }
 
 impl Picture {
     pub(crate) fn open(path: PathBuf, filters: Filters, output: Option<PathBuf>) -> Result<Self> {
-        let decoder = decoder(&path)?;
-        let layer = layer(&path, decoder.dimensions(), decoder.color_type(), &filters)?;
+        let (size, colour) = decode::header(&path)?;
+        let layer = layer(&path, size, colour, &filters)?;
         if let Some(output) = &output {
             destination::check(output, &filters, &path)?;
         }
-        Ok(Self { path, filters, output, layer })
+        Ok(Self { path, filters, output, layer, colour })
     }
 
     /// The planes, scaled to 0..1, with the edge pixels repeated as far as the filter reaches.
     pub(crate) fn load(self) -> Result<(Convolution, Option<Destination>)> {
-        let mut decoder = decoder(&self.path)?;
-        let orientation = decoder.orientation().map_err(unreadable(&self.path))?;
-        let mut image = DynamicImage::from_decoder(decoder).map_err(unreadable(&self.path))?;
-        image.apply_orientation(orientation);
-        let (colour, pixels) = (image.color(), image.into_rgba32f());
+        let (colour, pixels) = (self.colour, decode::pixels(&self.path)?.into_rgba32f());
         let layer = layer(&self.path, pixels.dimensions(), colour, &self.filters)?;
         let margin = self.filters.side() / 2;
         let inside = |position: usize, size: u32| (position.saturating_sub(margin) as u32).min(size - 1);
@@ -69,17 +67,6 @@ impl Case for Picture {
     fn irrelevant_variants(&self) -> Vec<&'static str> {
         conv::Case::plain(self.layer).irrelevant_variants()
     }
-}
-
-/// The size is checked against the machine's memory from the header, so the decoder needs no limit of its own.
-fn decoder(path: &Path) -> Result<impl ImageDecoder + use<>> {
-    let mut reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format).map_err(Error::at(path))?;
-    reader.no_limits();
-    reader.into_decoder().map_err(unreadable(path))
-}
-
-fn unreadable(path: &Path) -> impl Fn(ImageError) -> Error {
-    move |error| Error::Input(format!("{} is not a readable PNG, JPEG or TIFF: {error}", path.display()))
 }
 
 fn layer(path: &Path, (width, height): (u32, u32), colour: ColorType, filters: &Filters) -> Result<Layer> {

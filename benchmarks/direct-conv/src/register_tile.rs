@@ -8,7 +8,7 @@ pub(crate) fn launch(setup: &mut Setup, stage: &Stage) -> Result<()> {
     let layer = &stage.layer;
     let derived = defaults(layer, setup);
     let params = setup.params("direct-conv/register-tile", &derived)?;
-    let [strip, item_filters, strips, teams, step, slices] = derived.map(|(name, _)| params[name]);
+    let [strip, item_filters, strips, teams, step, slices, _] = derived.map(|(name, _)| params[name]);
     let (block, taps, [down, across]) = (teams * item_filters, layer.taps[0] * layer.taps[1], layer.out_size());
     require!(taps <= MAX_UNROLLED_TAPS, "is for filters of up to {MAX_UNROLLED_TAPS} taps");
     require!((step * taps * block).is_multiple_of(4), "a step's weights must be whole float4");
@@ -35,24 +35,38 @@ fn local_bytes_per_channel(layer: &Layer, strip: usize, strips: usize, block: us
     (4 * layer.taps[0]).saturating_mul(4 * strips * pitch + layer.taps[1] * block)
 }
 
-/// The largest tiles that still give every compute unit work.
-fn defaults(layer: &Layer, setup: &Setup) -> [(&'static str, usize); 6] {
-    let (across, filters) = (layer.out_size()[1], layer.group_filters());
-    let per_item = layer.output_len() / (256 * setup.device().compute_units);
-    let slices = (144 / per_item.max(1)).min(layer.terms() / 144).clamp(1, 16);
+/// The largest tiles that, with their sums in slices if need be, still give every compute unit work.
+fn defaults(layer: &Layer, setup: &Setup) -> [(&'static str, usize); 7] {
+    let (across, filters, is_strided) = (layer.out_size()[1], layer.group_filters(), layer.stride[1] > 1);
+    let per_item = (layer.output_len() / (256 * setup.device().compute_units)).max(1);
+    let is_large = per_item >= 45 || (per_item >= 20 && layer.terms() >= 1024);
+    let slices =
+        if is_large { 45_usize.div_ceil(per_item) } else { (144 / per_item).min(layer.terms() / 144).clamp(1, 16) };
     let (longest, most_filters) = match per_item * slices {
-        90.. => (8, 8),
+        // Strips of four are stored as vectors, and with a stride their windows leave more local memory.
+        _ if is_large && across.is_multiple_of(4) && (is_strided || !across.is_multiple_of(8)) => (4, 8),
+        _ if is_large => (8, 8),
         24.. => (8, 4),
         8.. => (4, 4),
         _ => (2, 2),
     };
     let strip = across.div_ceil(across.div_ceil(longest));
     let item_filters = filters.next_power_of_two().min(most_filters);
-    let teams = filters.div_ceil(item_filters).next_power_of_two().min(8);
-    let strips = (setup.group_size(128) / teams).max(8);
-    let fitting = (setup.device().local_memory as usize).min(20 << 10)
+    let teams = filters.div_ceil(item_filters).next_power_of_two().min(if is_large { 16 } else { 8 });
+    let group = if teams == 16 && !(is_strided && strip > 4) { 256 } else { 128 };
+    let strips = (setup.group_size(group) / teams).max(8);
+    let fitting = (setup.device().local_memory as usize).min(24 << 10)
         / local_bytes_per_channel(layer, strip, strips, teams * item_filters);
-    let step = fitting.min(36 / layer.taps[0] / layer.taps[1]).min(layer.group_channels());
+    let unrolls_steps = is_large && layer.taps == [3, 3];
+    let step =
+        fitting.min(if unrolls_steps { 2 } else { 36 / layer.taps[0] / layer.taps[1] }).min(layer.group_channels());
+    let unroll = if setup.device().is_cpu() {
+        1
+    } else if unrolls_steps {
+        6
+    } else {
+        2
+    };
     [
         ("strip", strip),
         ("item_filters", item_filters),
@@ -60,5 +74,6 @@ fn defaults(layer: &Layer, setup: &Setup) -> [(&'static str, usize); 6] {
         ("teams", teams),
         ("step", step),
         ("slices", slices),
+        ("unroll", unroll),
     ]
 }

@@ -87,8 +87,9 @@ impl Reporter {
         let start = std::mem::replace(&mut self.task_start, self.run.records.len());
         let records = &self.run.records[start..];
         let lines = view::summary(records).into_iter().map(|line| format!("{}: {line}\n", records[0].benchmark));
+        let adds_to_tables = view::cases(records).count() > 1 || records.iter().any(|record| record.part.is_some());
         match lines.collect::<String>() {
-            lines if view::cases(records).count() > 1 && !lines.is_empty() => self.show(&(lines + "\n")),
+            lines if adds_to_tables && !lines.is_empty() => self.show(&(lines + "\n")),
             _ => Ok(()),
         }
     }

@@ -1,6 +1,7 @@
 //! The suite through its real binary, on the CPU device.
 
 mod arguments;
+mod convolution;
 mod faults;
 mod isolation;
 mod oclgrind;

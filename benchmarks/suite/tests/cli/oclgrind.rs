@@ -37,10 +37,13 @@ fn oclgrind_finds_no_stray_access_or_race_in_sgemm() {
 #[test]
 #[ignore = "needs Oclgrind"]
 fn oclgrind_finds_none_in_the_other_benchmarks() {
-    let layer = "--layer n=2,c=6,h=7,w=9,k=6,r=2,s=3,stride=2x1,pad=1,groups=2 --bias";
+    let strided = "--layer n=2,c=6,h=7,w=9,k=6,r=2,s=3,stride=2x1,pad=1,groups=2 --bias";
     let others = [
-        &format!("direct-conv {layer}"),
-        &format!("im2col-gemm {layer}"),
+        &format!(
+            "conv {strided} --param slices=2 --variant naive,baseline,register-tile,simd,warp-tile,packed,implicit"
+        ),
+        "conv --layer c=2,h=5,w=8,k=6,r=3,s=3,pad=1,groups=2 --bias --variant float4,depthwise,winograd",
+        "conv --layer c=32,h=2,w=2,k=20,r=1,s=1 --layer c=16,h=3,w=3,k=40,r=2,s=2,pad=1 --variant implicit,register-tile",
         "spmv-csr stencil27:4",
         "leukocyte --cells 1 --window 4x5",
     ];

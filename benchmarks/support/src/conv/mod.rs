@@ -105,10 +105,11 @@ impl Convolution {
 
     /// Checks an NCHW output.
     pub fn check(&self, outputs: &Outputs) -> Verdict {
-        match outputs.are_transformed() {
-            true => self.reference.check_transformed(outputs.get::<f32>(0), self.largest),
-            false => self.reference.check(outputs.get::<f32>(0)),
-        }
+        self.check_values(outputs.get(0), outputs.are_transformed())
+    }
+
+    pub(crate) fn check_values(&self, output: &[f32], transformed: bool) -> Verdict {
+        if transformed { self.reference.check_transformed(output, self.largest) } else { self.reference.check(output) }
     }
 
     /// The inputs, for `--save-arrays`.

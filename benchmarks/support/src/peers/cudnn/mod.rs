@@ -10,14 +10,13 @@ use super::library::{Library, Pointer, call};
 use crate::conv::{Activation, Convolution, Filters, Layer};
 use classic::Classic;
 use kernelmark_harness::record::Costs;
-use kernelmark_harness::{Error, Result, Setup, require};
+use kernelmark_harness::{Result, Setup, require};
 use std::ptr::null_mut;
 use std::rc::Rc;
 use std::time::Instant;
 
-/// The time for trying one algorithm. One whose single launch is this many times the best so far gets no more.
+/// The time of each of the two batches that an algorithm is tried in.
 const TRIAL_MS: f64 = 2.0;
-const HOPELESS: f64 = 2.0;
 /// `CUDNN_DATA_FLOAT` and `CUDNN_CROSS_CORRELATION`.
 const FLOAT: i32 = 0;
 const CROSS_CORRELATION: i32 = 1;
@@ -42,7 +41,7 @@ struct Algorithm {
     launch: Box<dyn Fn(u64, u64) -> Result<()>>,
 }
 
-/// Searches the algorithms, untimed, and makes the fastest this variant.
+/// Searches the algorithms, untimed, and makes the fastest that passes the check this variant.
 pub fn convolve(setup: &mut Setup, convolution: &Convolution) -> Result<()> {
     let (Filters { layer, weights, bias }, case) = (convolution.single()?, &convolution.case);
     let cuda = Cuda::open(setup.device())?;
@@ -62,26 +61,23 @@ pub fn convolve(setup: &mut Setup, convolution: &Convolution) -> Result<()> {
     let mut algorithms: Vec<_> = plain.map(|algorithm| classic.then_finish(algorithm)).chain(classic.fused()).collect();
     algorithms.retain(|algorithm| algorithm.workspace_bytes as u64 <= convolution.workspace(setup.device()));
     let (tried, most) = (algorithms.len(), algorithms.iter().map(|algorithm| algorithm.workspace_bytes).max());
-    let room = cuda.allocate(most.unwrap_or(0) / 4 + 1)?;
-    let mut best: Option<(f64, Algorithm)> = None;
-    for algorithm in algorithms {
-        let limit = best.as_ref().map_or(f64::INFINITY, |(ms, _)| *ms);
-        // An algorithm may refuse a shape only when it is launched.
-        match time(&cuda, limit, || (algorithm.launch)(room.at(0), output.address())) {
-            Ok(ms) if ms < limit => best = Some((ms, algorithm)),
-            _ => cuda.finish()?,
-        }
-    }
-    drop(room);
-    let (_, Algorithm { name, workspace_bytes, transforms, launch }) =
-        best.ok_or_else(|| Error::Unsupported("has no algorithm for this layer".into()))?;
+    let (room, trial) = (cuda.allocate(most.unwrap_or(0) / 4 + 1)?, cuda.allocate(layer.output_len())?);
+    let mut ranked = ranked(&cuda, algorithms, [room.at(0), trial.at(0)])?;
+    require!(!ranked.is_empty(), "has no algorithm for this layer");
+    // Its Winograd for 5 x 5 filters is less accurate than TF32. If all fail, the harness reports the fastest as wrong.
+    let passes = |algorithm: &Algorithm| {
+        let values = (cuda.fill(&trial, 0..trial.len, f32::NAN.to_bits()))
+            .and_then(|()| (algorithm.launch)(room.at(0), trial.at(0)))
+            .and_then(|()| cuda.download(&trial, 0..trial.len));
+        values.is_ok_and(|values| convolution.check_values(&values, algorithm.transforms).is_ok())
+    };
+    let failed = ranked.iter().position(passes).unwrap_or(0);
+    let Algorithm { name, workspace_bytes, transforms, launch } = ranked.swap_remove(failed);
+    drop((room, trial));
 
-    setup.describe(format!(
-        "{}.{}.{}, FP32, {name}, the fastest of {tried}",
-        version / 10000,
-        version / 100 % 100,
-        version % 100
-    ));
+    let rank = if failed == 0 { String::new() } else { format!(" but for {failed} failing the check") };
+    let version = format!("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
+    setup.describe(format!("{version}, FP32, {name}, the fastest of {tried}{rank}"));
     if transforms {
         setup.claim_transform_bound();
     }
@@ -107,15 +103,18 @@ fn open(library: Library, layer: Layer, input: u64, weights: u64) -> Result<(usi
     }
 }
 
-/// The milliseconds of a launch, measured with care only if they may be under `best`.
-fn time(cuda: &Cuda, best: f64, launch: impl Fn() -> Result<()>) -> Result<f64> {
-    let batch = |launches| cuda.time(launches, |_| launch());
-    batch(1)?;
-    match batch(1)? {
-        // Events add some microseconds to a single launch.
-        ms if ms > HOPELESS * best + 0.01 => Ok(ms),
-        ms => {
-            Ok(batch((TRIAL_MS / ms).clamp(1.0, 32.0) as usize)?.min(batch((TRIAL_MS / ms).clamp(1.0, 32.0) as usize)?))
-        }
+/// Those that run on this workspace and output, fastest first. An algorithm may refuse a shape only when launched.
+fn ranked(cuda: &Cuda, algorithms: Vec<Algorithm>, [workspace, output]: [u64; 2]) -> Result<Vec<Algorithm>> {
+    let mut timed = Vec::new();
+    for algorithm in algorithms {
+        let batch = |launches| cuda.time(launches, |_| (algorithm.launch)(workspace, output));
+        let trial = batch(1).and_then(|_| batch(1)).and_then(|ms| match (TRIAL_MS / ms).min(32.0) as usize {
+            0 => Ok(ms),
+            launches => Ok(batch(launches)?.min(batch(launches)?)),
+        });
+        cuda.finish()?;
+        timed.extend(trial.ok().map(|ms| (ms, algorithm)));
     }
+    timed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    Ok(timed.into_iter().map(|(_, algorithm)| algorithm).collect())
 }
