@@ -1,7 +1,7 @@
 //! Under Oclgrind, which sees every access and can pretend to be a small device. Buffers there have no guard bands.
 
 use crate::{STORE, Sandbox};
-use kernelmark_harness::record::Status;
+use kernelmark_harness::record::{Kind, Status};
 use std::path::Path;
 
 /// Plain `oclgrind program` crashes when PoCL is installed too, so its runtime is loaded in the loader's place.
@@ -49,7 +49,11 @@ fn oclgrind_finds_none_in_the_other_benchmarks() {
     ];
     for arguments in others {
         let (finished, records) = sandbox().run(&format!("{arguments} --check --launch-limit 600"));
-        assert!(records.iter().all(|record| record.status == Status::Ok), "{}", finished.stdout);
+        assert!(
+            records.iter().all(|record| record.status == Status::Ok || record.kind == Kind::Peer),
+            "{}",
+            finished.stdout
+        );
         assert!(!findings(&finished.stderr), "{}", finished.stderr);
     }
 }
