@@ -41,6 +41,10 @@ pub trait Benchmark: Sized + 'static {
     fn export(&self, _outputs: &Outputs) -> Result<()> {
         Ok(())
     }
+    /// The names and contents of files to keep with the results, made from an output that passed its check.
+    fn files(&self, _outputs: &Outputs) -> Result<Vec<(&'static str, Vec<u8>)>> {
+        Ok(Vec::new())
+    }
 }
 
 /// The description of one problem.

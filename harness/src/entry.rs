@@ -103,6 +103,7 @@ pub(crate) trait Problem {
     fn inputs(&self) -> Vec<(&'static str, Array)>;
     fn output(&self, outputs: &Outputs) -> Array;
     fn export(&self, outputs: &Outputs) -> Result<()>;
+    fn files(&self, outputs: &Outputs) -> Result<Vec<(&'static str, Vec<u8>)>>;
 }
 
 impl<B: Benchmark> Problem for B {
@@ -133,5 +134,9 @@ impl<B: Benchmark> Problem for B {
 
     fn export(&self, outputs: &Outputs) -> Result<()> {
         Benchmark::export(self, outputs)
+    }
+
+    fn files(&self, outputs: &Outputs) -> Result<Vec<(&'static str, Vec<u8>)>> {
+        Benchmark::files(self, outputs)
     }
 }

@@ -6,9 +6,11 @@ use crate::entry::{AUTO, Problem};
 use crate::measure::{Cache, Runner, Sampler, Settings, Timer, doubts};
 use crate::params::Values;
 use crate::record::{Kind, Record, Status};
-use crate::{Entry, Error, Result, Setup, Work};
+use crate::report::write_atomically;
+use crate::{Entry, Error, Outputs, Result, Setup, Work};
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, VecDeque};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -31,6 +33,8 @@ pub(crate) struct Job {
     pub give_up_ms: Option<f64>,
     /// Whether an output may be written for the user; not for the tuner's and the scheduler's own trials.
     pub export: bool,
+    /// Where the files that a benchmark makes of its output go.
+    pub folder: Option<PathBuf>,
 }
 
 impl Job {
@@ -167,15 +171,24 @@ impl Execution<'_> {
         let mut setup = Setup::new(self.device, self.entry.assets, &self.job.settings, tuned, record);
         self.problem.set_up(&name, &mut setup)?;
         let mut runner = setup.finish();
-        let ms =
-            self.launch(record, || runner.poison().and_then(|()| runner.restore()).and_then(|()| runner.run(1)))?;
+        let ms = self.launch(record, |alive| {
+            runner.poison().and_then(|()| runner.restore()).and_then(|()| runner.run_watched(1, alive))
+        })?;
         self.verify(record, &mut *runner, true)?;
         Ok((runner, ms))
     }
 
-    fn launch<T>(&mut self, record: &Record, commands: impl FnOnce() -> Result<T>) -> Result<T> {
-        (self.report)(Progress::Launching(Box::new(record.clone())));
-        let outcome = commands();
+    /// `commands` is given a function that starts the launch limit again.
+    fn launch<T>(&mut self, record: &Record, commands: impl FnOnce(&mut dyn FnMut()) -> Result<T>) -> Result<T> {
+        let mut announce = || (self.report)(Progress::Launching(Box::new(record.clone())));
+        announce();
+        let (mut last, gap_ms) = (Instant::now(), self.job.settings.launch_limit_ms / 20.0);
+        let outcome = commands(&mut || {
+            if last.elapsed().as_secs_f64() * 1e3 > gap_ms {
+                announce();
+                last = Instant::now();
+            }
+        });
         (self.report)(Progress::Working(record.variant.clone()));
         outcome
     }
@@ -193,6 +206,23 @@ impl Execution<'_> {
         record.accuracy = Some(verdict.map_err(|why| Failure::Wrong(Mismatch(format!("{place}{why}"))))?);
         if first && self.job.export {
             self.problem.export(&readback.outputs)?;
+            self.save_files(record, &readback.outputs)?;
+        }
+        Ok(())
+    }
+
+    /// Saves the files made of `auto`'s output or, without `auto`, of any variant's.
+    fn save_files(&self, record: &Record, outputs: &Outputs) -> Result<()> {
+        let speaks_for_all = record.variant == AUTO || self.job.variants.iter().all(|name| name != AUTO);
+        let Some(folder) = self.job.folder.as_ref().filter(|_| speaks_for_all) else { return Ok(()) };
+        let files = self.problem.files(outputs)?;
+        for (name, bytes) in &files {
+            std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
+            write_atomically(&folder.join(name), |file| file.write_all(bytes))?;
+        }
+        if !files.is_empty() {
+            let names: Vec<_> = files.iter().map(|(name, _)| *name).collect();
+            eprintln!("{} are in {}", names.join(", "), folder.display());
         }
         Ok(())
     }
@@ -225,7 +255,7 @@ impl Execution<'_> {
                 break;
             }
             runner.restore()?;
-            let ms = self.launch(record, || runner.run(sampler.batch()))?;
+            let ms = self.launch(record, |alive| runner.run_watched(sampler.batch(), alive))?;
             sampler.warmed_up(ms);
             hopeless = self.job.give_up_ms.is_some_and(|limit| ms > limit);
         }
@@ -240,7 +270,7 @@ impl Execution<'_> {
         runner.poison()?;
         self.sample(record, &mut **runner, sampler)?;
         self.verify(record, &mut **runner, false)?;
-        let stages = self.launch(record, || runner.stages())?;
+        let stages = self.launch(record, |_| runner.stages())?;
         let (timing, wall_ms) = sampler.finish(runner.timer(), stages);
         if timing.median_ms <= 0.0 {
             return Err(Error::Driver("the device's timer gave a time of zero".into()).into());
@@ -258,9 +288,9 @@ impl Execution<'_> {
             Cache::Cold => self.device.evict_cache()?,
             Cache::Warm => self.device.finish()?,
         }
-        let (ms, wall_ms) = self.launch(record, || {
+        let (ms, wall_ms) = self.launch(record, |alive| {
             let launched = Instant::now();
-            Ok((runner.run(sampler.batch())?, since(launched)))
+            Ok((runner.run_watched(sampler.batch(), alive)?, since(launched)))
         })?;
         sampler.add(ms, wall_ms, since(begun));
         Ok(ms)

@@ -8,6 +8,7 @@ use crate::measure::{Runner, Settings};
 use crate::params::Values;
 use crate::record::{Record, Status};
 use crate::{Benchmark, DeviceInfo, Entry, Error, Result};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -18,6 +19,8 @@ pub struct InProcess {
     device: Rc<Device>,
     /// What applies to every case. By default there is one checked launch and no timing.
     pub settings: Settings,
+    /// Where the files that the benchmark makes of an output go, if anywhere.
+    pub folder: Option<PathBuf>,
 }
 
 impl InProcess {
@@ -28,7 +31,12 @@ impl InProcess {
         let _alone = OPENING.lock();
         let wanted = std::env::var("KERNELMARK_DEVICE").ok();
         let device = Device::open(device::select(&device::list()?, wanted.as_deref())?[0].index)?;
-        Ok(Self { entry: Entry::of::<B>(), device, settings: Settings { seed: 1, ..Settings::default() } })
+        Ok(Self {
+            entry: Entry::of::<B>(),
+            device,
+            folder: None,
+            settings: Settings { seed: 1, ..Settings::default() },
+        })
     }
 
     /// The device.
@@ -119,6 +127,7 @@ impl InProcess {
             variants: variants.iter().map(|name| name.to_string()).collect(),
             settings: self.settings.clone(),
             export: true,
+            folder: self.folder.clone(),
             ..Job::default()
         }
     }

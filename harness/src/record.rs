@@ -128,6 +128,9 @@ pub struct Record {
     pub modified: bool,
     /// The work of one launch.
     pub work: Work,
+    /// The frames that a launch works through, for an application.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frames: Option<usize>,
     /// The error of the last checked launch. Only an `ok` record has one.
     pub accuracy: Option<Accuracy>,
     /// Whether it was checked by the looser bound for Winograd's and Fourier transforms.
@@ -184,6 +187,11 @@ impl Record {
     /// GB/s at the median time.
     pub fn gbps(&self) -> Option<f64> {
         self.median_ms().map(|ms| self.work.bytes / ms / 1e6)
+    }
+
+    /// Frames a second at the median time.
+    pub fn frame_rate(&self) -> Option<f64> {
+        Some(self.frames? as f64 * 1e3 / self.median_ms()?)
     }
 
     /// The variant that really ran: for `auto`, its choice.

@@ -1,5 +1,6 @@
 //! The parent's loop over devices, benchmarks and cases.
 
+use crate::array::folder_name;
 use crate::cli::sets;
 use crate::entry::CaseSpec;
 use crate::execute::Job;
@@ -75,7 +76,10 @@ impl Scheduler {
         let (mut refused, mut too_slow) = (false, HashMap::new());
         for case in &task.cases {
             self.reporter.begin_case(task.entry.name, &case.name);
-            let job = Job { too_slow: too_slow.clone(), ..task.job(case, task.variants_for(case), &self.settings) };
+            let name = format!("{}-device{}-{}", task.entry.name, task.device.index, folder_name(&case.name).display());
+            let folder = Some(self.reporter.folder().join(name));
+            let job =
+                Job { too_slow: too_slow.clone(), folder, ..task.job(case, task.variants_for(case), &self.settings) };
             if let Some(reason) = shortfall(&case.footprint, &task.device) {
                 let skip = |variant: &String| job.blank(task.entry, variant).ended(Status::Skipped, &reason);
                 self.reporter.add_case(job.variants.iter().map(skip).collect())?;

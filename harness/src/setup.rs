@@ -1,11 +1,11 @@
 //! What a variant uses to declare its buffers, programs and launches. Nothing runs until it has returned.
 
 use crate::assets::fingerprint;
-use crate::device::{Argument, Device, Element, Kernel, LibraryCall, Plan, Program};
+use crate::device::{Application, Argument, Device, Driver, Element, Kernel, LibraryCall, Main, Plan, Program};
 use crate::measure::{HostRunner, Runner, Settings};
 use crate::params::{Catalogue, Values};
 use crate::record::{Costs, Kind, Record};
-use crate::{Assets, Buffer, Defines, DeviceInfo, Error, Grid, Params, Result, require};
+use crate::{Assets, Buffer, Defines, DeviceInfo, Error, Grid, Outputs, Params, Result, require};
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -18,6 +18,7 @@ pub struct Setup<'a> {
     record: &'a mut Record,
     plan: Plan,
     external: Option<Box<dyn Runner>>,
+    main: Option<Main>,
 }
 
 impl<'a> Setup<'a> {
@@ -28,12 +29,17 @@ impl<'a> Setup<'a> {
         tuned: &'a Values,
         record: &'a mut Record,
     ) -> Self {
-        Self { device, assets, settings, tuned, record, plan: Plan::new(device.clone()), external: None }
+        Self { device, assets, settings, tuned, record, plan: Plan::new(device.clone()), external: None, main: None }
     }
 
     pub(crate) fn finish(self) -> Box<dyn Runner> {
         self.record.costs = self.plan.costs;
-        self.external.unwrap_or(Box::new(self.plan))
+        match self.main {
+            Some(main) => {
+                Box::new(Application { device: self.device.clone(), plan: self.plan, main, last: Default::default() })
+            }
+            None => self.external.unwrap_or(Box::new(self.plan)),
+        }
     }
 
     /// The device's limits.
@@ -183,6 +189,12 @@ impl<'a> Setup<'a> {
     /// Makes this variant a host function with one output of `len` elements, restored to `initial` if there is one.
     pub fn on_host<T: Element>(&mut self, len: usize, initial: Option<&[T]>, launch: impl FnMut(&mut [T]) + 'static) {
         self.external = Some(Box::new(HostRunner::new(len, initial, launch)));
+    }
+
+    /// Makes this variant an application that works through `frames` frames, if any, with the buffers and programs made so far.
+    pub fn as_application(&mut self, frames: usize, main: impl FnMut(&mut Driver) -> Result<Outputs> + 'static) {
+        self.record.frames = (frames > 0).then_some(frames);
+        self.main = Some(Box::new(main));
     }
 
     /// Makes this variant a peer on another runtime.

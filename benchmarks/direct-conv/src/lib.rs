@@ -1,6 +1,5 @@
 //! Direct convolution in OpenCL, checked and timed, on network layers and on images.
 
-mod decode;
 mod destination;
 mod filter;
 mod kernels;

@@ -1,11 +1,11 @@
 //! An image file as a convolution: each colour channel is one image of the batch. Alpha is carried over unfiltered.
 
-use crate::decode;
 use crate::destination::{self, Destination};
 use crate::filter::Filters;
 use image::ColorType;
 use kernelmark_harness::{Case, Error, Footprint, Result};
 use kernelmark_support::conv::{self, Convolution, Layer};
+use kernelmark_support::decode;
 use std::path::{Path, PathBuf};
 
 /// An image whose header has been read, and what to do with it.

@@ -1,6 +1,7 @@
-//! What kernelmark's benchmarks share: launching GEMM, convolution layers and their reference, and peer libraries.
+//! What kernelmark's benchmarks share: launching GEMM, convolution layers and their reference, image files and peer libraries.
 
 pub mod conv;
+pub mod decode;
 pub mod gemm;
 pub mod peers;
 pub mod product;

@@ -155,7 +155,11 @@ impl Memory {
 
     /// The contents, and the milliseconds that copying them took.
     pub(super) fn read<T: Element>(&self, device: &Device) -> Result<(Vec<T>, f64)> {
-        read(device, &self.inner, 0, self.bytes / size_of::<T>())
+        self.read_first(device, self.bytes / size_of::<T>())
+    }
+
+    pub(super) fn read_first<T: Element>(&self, device: &Device, len: usize) -> Result<(Vec<T>, f64)> {
+        read(device, &self.inner, 0, len)
     }
 
     /// Where a guard band was written to, if anywhere.

@@ -1,6 +1,7 @@
 //! OpenCL behind typed buffers and checked arguments. All handles, and all of the harness's `unsafe`, are here.
 #![allow(unsafe_code)]
 
+mod application;
 mod buffer;
 mod context;
 mod handle;
@@ -12,6 +13,8 @@ mod program;
 mod select;
 mod shared;
 
+pub use application::Driver;
+pub(crate) use application::{Application, Main};
 pub use buffer::{Buffer, Element, GUARD_WORD, POISON};
 pub(crate) use context::Device;
 pub(crate) use info::list;

@@ -245,10 +245,7 @@ impl Runner for Plan {
                 Step::Mapping(_) => "mapping",
                 Step::Library(name, _) => *name,
             };
-            match stages.iter_mut().find(|stage| stage.name == name) {
-                Some(stage) => stage.ms += span(events)?,
-                None => stages.push(Stage { name: name.to_owned(), ms: span(events)? }),
-            }
+            Stage::add(&mut stages, name, span(events)?);
         }
         Ok(stages)
     }

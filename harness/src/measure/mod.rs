@@ -29,6 +29,10 @@ pub trait Runner {
     fn restore(&mut self) -> Result<()>;
     /// Queues that many launches ahead, each starting from restored state, and returns the mean milliseconds of one.
     fn run(&mut self, launches: usize) -> Result<f64>;
+    /// The same for a runner whose launch is long but made of pieces, after each of which it calls `alive`.
+    fn run_watched(&mut self, launches: usize, _alive: &mut dyn FnMut()) -> Result<f64> {
+        self.run(launches)
+    }
     /// Launches once more to time each command; empty, with no launch, if there is only one.
     fn stages(&mut self) -> Result<Vec<Stage>> {
         Ok(Vec::new())
@@ -67,6 +71,16 @@ pub struct Stage {
     pub name: String,
     /// Its time.
     pub ms: f64,
+}
+
+impl Stage {
+    /// Adds to the stage of that name, which may be new.
+    pub(crate) fn add(stages: &mut Vec<Self>, name: &str, ms: f64) {
+        match stages.iter_mut().find(|stage| stage.name == name) {
+            Some(stage) => stage.ms += ms,
+            None => stages.push(Self { name: name.to_owned(), ms }),
+        }
+    }
 }
 
 /// The time of one launch.

@@ -39,6 +39,7 @@ const COLUMNS: &[Column] = &[
     ("stages_ms", |r| text(&super::view::stages(r))),
     ("transform_bound", |r| r.transform_bound.to_string()),
     ("part_of", |r| r.part.as_ref().map(|part| text(&part.of)).unwrap_or_default()),
+    ("frames_per_s", |r| number(r.frame_rate())),
     ("count", |r| number(r.part.as_ref().map(|part| part.count))),
 ];
 

@@ -43,6 +43,10 @@ impl Reporter {
         Self { run, folder, format, progress, in_suite, task_start: 0 }
     }
 
+    pub fn folder(&self) -> &std::path::Path {
+        self.folder.path()
+    }
+
     pub fn begin_case(&self, benchmark: &str, case: &str) {
         self.progress.set_prefix(format!("{benchmark} {}", view::printable(case)));
         self.active("making inputs and the reference");

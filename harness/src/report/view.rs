@@ -111,7 +111,7 @@ pub(super) fn label(record: &Record) -> String {
 }
 
 /// The headings of [`cells`]. The first three and the last two are text, the rest numbers.
-pub(super) const COLUMNS: [&str; 13] = [
+pub(super) const COLUMNS: [&str; 14] = [
     "variant",
     "kind",
     "status",
@@ -119,6 +119,7 @@ pub(super) const COLUMNS: [&str; 13] = [
     "spread",
     "GFLOP/s",
     "GB/s",
+    "frames/s",
     "x baseline",
     "x peer",
     "max error",
@@ -128,7 +129,7 @@ pub(super) const COLUMNS: [&str; 13] = [
 ];
 
 /// One row of a case's table. `x peer` is against the fastest peer.
-pub(super) fn cells(record: &Record, case: &[Record]) -> [String; 13] {
+pub(super) fn cells(record: &Record, case: &[Record]) -> [String; 14] {
     let number = |value: Option<f64>| value.map(figure).unwrap_or_default();
     let spread = record.timing.as_ref().and_then(|timing| timing.spread);
     let note = match record.status {
@@ -152,6 +153,7 @@ pub(super) fn cells(record: &Record, case: &[Record]) -> [String; 13] {
         spread.map(|spread| format!("{:.1}%", 100.0 * spread)).unwrap_or_default(),
         number(record.gflops()),
         number(record.gbps()),
+        number(record.frame_rate()),
         number(speedup(Some(record), named(case, BASELINE))),
         number(speedup(Some(record), fastest(case, Kind::Peer))),
         record.accuracy.map(|accuracy| format!("{:.1e}", accuracy.max_error)).unwrap_or_default(),

@@ -13,7 +13,7 @@ type Decoded<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Source = BufReader<File>;
 
 /// The width and height as stored, before any rotation that the file asks for, and the type.
-pub(crate) fn header(path: &Path) -> Result<((u32, u32), ColorType)> {
+pub fn header(path: &Path) -> Result<((u32, u32), ColorType)> {
     read(path, |reader| match grey_tiff(path, reader.format())? {
         Some((mut decoder, colour)) => Ok((decoder.dimensions()?, colour)),
         None => Ok(reader.into_decoder().map(|decoder| (decoder.dimensions(), decoder.color_type()))?),
@@ -21,7 +21,7 @@ pub(crate) fn header(path: &Path) -> Result<((u32, u32), ColorType)> {
 }
 
 /// The pixels, upright. They may be in a wider type than the header's.
-pub(crate) fn pixels(path: &Path) -> Result<DynamicImage> {
+pub fn pixels(path: &Path) -> Result<DynamicImage> {
     read(path, |reader| {
         if reader.format() == Some(ImageFormat::Jpeg) {
             check_whole_jpeg(path)?;
