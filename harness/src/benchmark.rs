@@ -55,7 +55,7 @@ pub trait Case {
     fn arguments(&self) -> Vec<String>;
     /// The memory it needs, so that a case that cannot fit is refused before anything is allocated.
     fn footprint(&self) -> Footprint;
-    /// The larger job that it belongs to, whose time is then reported too.
+    /// The larger job that it belongs to, whose time is then reported too. The harness works out its `total`.
     fn part(&self) -> Option<Part> {
         None
     }

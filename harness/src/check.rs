@@ -99,12 +99,13 @@ impl Reference {
     /// Sums of `terms` products of generated inputs with zero mean; `magnitudes` are the sums of |a b|.
     ///
     /// Each element must be within 32 u sum|a b|, so cancellation passes, plus a floor for underflow.
-    /// From 64 elements on, the error's 2-norm
+    /// From 64 elements on that have any terms, the error's 2-norm
     /// must be within 2 u sqrt(terms + 16) of the reference's, which is what rejects inputs rounded to TF32.
     pub fn random_sums<T: Real>(shape: &[usize], values: Vec<f64>, mut magnitudes: Vec<f64>, terms: usize) -> Self {
+        let sums = magnitudes.iter().filter(|magnitude| **magnitude != 0.0).take(64).count();
         magnitudes.par_iter_mut().for_each(|magnitude| *magnitude = 32.0 * T::ROUNDOFF * *magnitude + T::TINY);
         let mut reference = Self::within(shape, values, magnitudes);
-        if reference.values.len() >= 64 {
+        if sums == 64 {
             reference.norm_bound = 2.0 * T::ROUNDOFF * (terms as f64 + 16.0).sqrt();
         }
         reference

@@ -151,6 +151,8 @@ pub struct Part {
     pub of: String,
     /// How often the case occurs in it.
     pub count: u32,
+    /// The counts of all the job's cases together, which tells a finished run from an interrupted one.
+    pub total: u64,
 }
 
 /// The costs of a variant other than its launch.

@@ -13,7 +13,7 @@
 #define COLUMNS (BATCH * OUT_HEIGHT * OUT_WIDTH)
 #define TERMS (GROUP_CHANNELS * TAPS)
 // Whether neighbouring columns are neighbours in the input too.
-#define POINTWISE (TAPS * STRIDE_Y * STRIDE_X + PAD_Y + PAD_X == 1)
+#define POINTWISE ((TAPS | STRIDE_Y | STRIDE_X | (PAD_Y | PAD_X) << 1) == 1)
 
 INLINE uint own_group(void) {
     return GROUPS > 1 ? (uint)get_group_id(2) / SLICES : 0;

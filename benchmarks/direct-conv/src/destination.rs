@@ -3,6 +3,7 @@
 use crate::filter::Filters;
 use image::{ColorType, DynamicImage, ImageFormat, Rgba32FImage};
 use kernelmark_harness::{Error, Result};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 /// The file for each filter: `output` itself or, of several, `OUTPUT-NAME.png`. Numbers are named by their place.
@@ -47,6 +48,9 @@ impl Destination {
     /// Writes the convolution's output: `[colour][filter][y][x]`. The two planes of a gradient become its length.
     pub fn write(&self, output: &[f32]) -> Result<()> {
         let (area, count, mut first) = (self.pixels.len() / 4, self.filters.count(), 0);
+        if self.pixels.iter().any(|value| !(0.0..=1.0).contains(value)) {
+            eprintln!("warning: the image has floats outside 0..1, which is the range that the output is clamped to");
+        }
         let colours = output.len() / area / count;
         for (filter, path) in self.filters.0.iter().zip(paths(&self.output, &self.filters)) {
             let (mut pixels, is_gradient) = (self.pixels.clone(), filter.count() == 2);
@@ -56,12 +60,22 @@ impl Destination {
                     pixel[channel] = if is_gradient { plane(0).hypot(plane(1)) } else { plane(0) }.clamp(0.0, 1.0);
                 }
             }
-            let image = converted(pixels.into(), self.colour);
-            image.save(&path).map_err(|error| Error::at(&path)(std::io::Error::other(error)))?;
+            save(&converted(pixels.into(), self.colour), &path).map_err(Error::at(&path))?;
+            eprintln!("wrote {}", path.display());
             first += filter.count();
         }
         Ok(())
     }
+}
+
+/// Replaces the file whole, which also leaves alone any other name that it has.
+fn save(image: &DynamicImage, path: &Path) -> std::io::Result<()> {
+    let folder = Path::new(".").join(path.parent().unwrap_or(Path::new(".")));
+    let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    image.write_to(&mut bytes, ImageFormat::Png).map_err(std::io::Error::other)?;
+    file.write_all(bytes.get_ref())?;
+    Ok(file.persist(path).map(drop)?)
 }
 
 /// PNG has no floats, so those become 16 bits.

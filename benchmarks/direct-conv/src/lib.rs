@@ -156,7 +156,9 @@ impl DirectConv {
     /// Each layer with what `auto` would run for it alone.
     fn chain(&self, setup: &mut Setup, between: Between) -> Result<()> {
         self.convolution.launch_chain(setup, between, |setup: &mut Setup, stage: &Stage| {
-            setup.first_that_runs(&choices(&stage.layer, setup.device()), |setup, (_, launcher)| launcher(setup, stage))
+            let launchers: Vec<_> =
+                choices(&stage.layer, setup.device()).into_iter().map(|(_, launcher)| launcher).collect();
+            stage.run_first(setup, &launchers)
         })
     }
 }

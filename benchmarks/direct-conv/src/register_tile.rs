@@ -60,6 +60,16 @@ fn defaults(layer: &Layer, setup: &Setup) -> [(&'static str, usize); 7] {
     let unrolls_steps = is_large && layer.taps == [3, 3];
     let step =
         fitting.min(if unrolls_steps { 2 } else { 36 / layer.taps[0] / layer.taps[1] }).min(layer.group_channels());
+    // A step's weights are whole float4.
+    let is_whole =
+        ((1_usize << step.max(1).ilog2()) * layer.taps[0] * layer.taps[1] * teams * item_filters).is_multiple_of(4);
+    let (step, item_filters) = if is_whole {
+        (step, item_filters)
+    } else if fitting >= 4 {
+        (4, item_filters)
+    } else {
+        (step, 4)
+    };
     let unroll = if setup.device().is_cpu() {
         1
     } else if unrolls_steps {

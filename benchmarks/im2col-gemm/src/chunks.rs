@@ -21,7 +21,7 @@ pub(crate) fn in_chunks(
     let least = columns.div_ceil(MAX_CHUNKS).next_multiple_of(GRAIN).min(columns);
     let fitting = stage.workspace / floats;
     require!(least <= fitting, "needs a workspace of {}", ByteSize((4 * floats).saturating_mul(least) as u64));
-    let chunks = columns.div_ceil((fitting / GRAIN * GRAIN).max(least));
+    let chunks = if columns <= fitting { 1 } else { columns.div_ceil(fitting / GRAIN * GRAIN) };
     let each = columns.div_ceil(chunks).next_multiple_of(GRAIN);
     if chunks > 1 {
         setup.describe(format!("{chunks} chunks"));

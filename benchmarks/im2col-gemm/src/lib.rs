@@ -84,5 +84,5 @@ fn choices(device: &DeviceInfo) -> [(&'static str, Launcher); 3] {
 
 /// What `auto` would run for this layer alone.
 fn best(setup: &mut Setup, stage: &Stage) -> Result<()> {
-    setup.first_that_runs(&choices(setup.device()), |setup, (_, launcher)| launcher(setup, stage))
+    stage.run_first(setup, &choices(setup.device()).map(|(_, launcher)| launcher))
 }

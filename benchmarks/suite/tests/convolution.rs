@@ -52,6 +52,21 @@ fn padding_larger_than_the_filter() {
 }
 
 #[test]
+fn a_huge_stride_and_a_single_filter() {
+    let [direct, gemm] = both();
+    passes_with(&gemm, "implicit", "--layer n=2,c=4,h=2,w=2,k=2,r=1,s=1,stride=641x6700417", &[""]);
+    passes_with(&direct, "register-tile", "--layer c=3,h=8,w=8,k=1,r=3,s=3", &[""]);
+}
+
+#[test]
+fn the_layers_of_a_chain_share_a_workspace_and_keep_within_it() {
+    let ([_, gemm], layer) = (both(), "k=4,r=3,s=3,pad=1");
+    let line = format!("--chain c=4,h=5,w=5,{layer}{}", format!("/{layer}").repeat(5));
+    assert_eq!(passes_with(&gemm, "baseline", &line, &[""])[0].costs.workspace_bytes, 4 * 25 * (5 * 4 + 36));
+    passes_with(&gemm, "auto", &format!("{line} --workspace 7400"), &[""]);
+}
+
+#[test]
 fn depthwise() {
     let passed = all_pass("--layer n=2,c=6,h=10,w=9,k=30,r=3,s=3,pad=1,groups=6 --bias");
     assert!(["depthwise", "float4", "winograd"].iter().all(|name| passed.contains(&name.to_string())), "{passed:?}");

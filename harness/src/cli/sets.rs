@@ -31,26 +31,32 @@ pub(crate) fn load(entry: &Entry, set: &str, modifiers: &[String]) -> Result<Vec
             return Err(Error::Input(format!("`{set}` is neither a file nor a set of {benchmark}, which has {names}")));
         }
     };
-    let mut cases = Vec::<CaseSpec>::new();
+    let mut cases = Vec::new();
     for (index, line) in text.lines().enumerate() {
         let found = words(line).and_then(|words| match words.is_empty() {
             true => Ok(Vec::new()),
             false if entry.cases(&words)?.is_empty() => Err(Error::Input("it names no case".into())),
             false => entry.cases(&[&words, modifiers].concat()),
         });
-        for case in found.map_err(|error| Error::Input(format!("{set}, line {}: {error}", index + 1)))? {
-            // A case runs once however often it is listed, but each listing counts towards its job.
-            let earlier = cases.iter_mut().filter(|_| case.part.is_some()).find(|c| c.arguments == case.arguments);
-            match earlier.and_then(|earlier| earlier.part.as_mut()).zip(case.part.as_ref()) {
-                Some((earlier, again)) => earlier.count = earlier.count.saturating_add(again.count),
-                None => cases.push(case),
-            }
-        }
+        cases.extend(found.map_err(|error| Error::Input(format!("{set}, line {}: {error}", index + 1)))?);
     }
     match cases.is_empty() {
         true => Err(Error::Input(format!("{set} has no cases"))),
-        false => Ok(cases),
+        false => Ok(count_repeats(cases)),
     }
+}
+
+/// A case runs once however often it is listed, but each listing counts towards its job.
+pub(super) fn count_repeats(listed: Vec<CaseSpec>) -> Vec<CaseSpec> {
+    let mut cases = Vec::<CaseSpec>::new();
+    for case in listed {
+        let earlier = case.part.as_ref().and_then(|_| cases.iter_mut().find(|other| other.arguments == case.arguments));
+        match earlier.and_then(|earlier| earlier.part.as_mut()).zip(case.part.as_ref()) {
+            Some((earlier, again)) => earlier.count = earlier.count.saturating_add(again.count),
+            None => cases.push(case),
+        }
+    }
+    cases
 }
 
 /// A line split as a shell would, without its `#` comment.

@@ -10,7 +10,7 @@ use crate::schedule::{Task, shortfall};
 use crate::{DeviceInfo, Entry, Error, Result};
 use clap::ArgMatches;
 use clap::parser::ValueSource;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 /// The benchmark's own arguments that were on the command line, spelled out again so that they can follow a set's line.
@@ -53,7 +53,7 @@ pub(super) fn tasks<'a>(
     }
     let mut tasks = Vec::new();
     for &entry in entries {
-        let named = entry.cases(arguments)?;
+        let named = sets::count_repeats(entry.cases(arguments)?);
         for case in &named {
             let reasons: Option<Vec<_>> = devices.iter().map(|device| shortfall(&case.footprint, device)).collect();
             if let Some(reasons) = reasons {
@@ -71,7 +71,7 @@ pub(super) fn tasks<'a>(
             if !cases.is_empty() && !variants.is_empty() {
                 let levels = [(devices.len(), format!("device{}", device.index)), (entries.len(), entry.name.into())];
                 let subfolder = levels.into_iter().filter(|(count, _)| *count > 1).map(|(_, name)| name).collect();
-                let (cases, named) = (distinct(cases), !options.variant.is_empty());
+                let (cases, named) = (with_totals(distinct(cases)), !options.variant.is_empty());
                 tasks.push(Task { entry, device: device.clone(), cases, variants, named, subfolder });
             }
         }
@@ -106,6 +106,15 @@ fn distinct(mut cases: Vec<CaseSpec>) -> Vec<CaseSpec> {
         let mut names = std::iter::once(case.name.clone()).chain((2..).map(|copy| format!("{} ({copy})", case.name)));
         case.name = names.find(|name| folders.insert(folder_name(name))).unwrap_or_default();
     }
+    cases
+}
+
+fn with_totals(mut cases: Vec<CaseSpec>) -> Vec<CaseSpec> {
+    let mut totals = HashMap::new();
+    for part in cases.iter().filter_map(|case| case.part.as_ref()) {
+        *totals.entry(part.of.clone()).or_default() += u64::from(part.count);
+    }
+    cases.iter_mut().filter_map(|case| case.part.as_mut()).for_each(|part| part.total = totals[&part.of]);
     cases
 }
 

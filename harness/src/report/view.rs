@@ -77,7 +77,8 @@ fn wholes(task: &[Record]) -> Vec<String> {
         };
         let (times, count): (Vec<_>, f64) =
             (parts[0].0.iter().filter_map(time).collect(), parts.iter().map(|p| p.1).sum());
-        (!times.is_empty()).then(|| format!("all {count} parts of {} take {}", printable(name), times.join(", ")))
+        (!times.is_empty() && parts[0].0[0].part.as_ref()?.total as f64 == count)
+            .then(|| format!("all {count} parts of {} take {}", printable(name), times.join(", ")))
     };
     wholes.into_iter().filter_map(sentence).collect()
 }
@@ -191,12 +192,13 @@ pub(super) mod tests {
     #[test]
     fn a_whole_weights_its_parts_and_needs_them_all() {
         let part = |case, variant, ms, count| Record {
-            part: Some(crate::record::Part { of: "net".into(), count }),
+            part: Some(crate::record::Part { of: "net".into(), count, total: 5 }),
             ..timed(case, variant, Kind::Opencl, ms)
         };
         let other = timed("c", "x", Kind::Opencl, 100.0);
         let task = [part("a", "x", 1.0, 3), part("a", "y", 1.0, 3), part("b", "x", 5.0, 2), other];
         assert_eq!(summary(&task), ["all 5 parts of net take 13.0 ms with x"]);
+        assert_eq!(summary(&task[..2]), [""; 0]);
     }
 
     #[test]

@@ -110,7 +110,7 @@ impl kernelmark_harness::Case for Case {
 
     fn arguments(&self) -> Vec<String> {
         let flag = if self.is_chain() { "chain" } else { "layer" };
-        let part = self.part.as_ref().map(|Part { of, count }| format!(",network={of},count={count}"));
+        let part = self.part.as_ref().map(|Part { of, count, .. }| format!(",network={of},count={count}"));
         let words = [
             Some(format!("--{flag}={}{}", spelling::spell(&self.layers), part.unwrap_or_default())),
             self.bias.then(|| "--bias".into()),

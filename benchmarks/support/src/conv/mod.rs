@@ -25,7 +25,7 @@ pub struct Convolution {
     /// One for each layer.
     filters: Vec<Filters>,
     reference: Reference,
-    /// The largest sum|a b| of any output.
+    /// See [`Filters::largest_sum`].
     largest: f64,
 }
 
@@ -52,6 +52,16 @@ impl Filters {
         Self { layer, weights, bias: draw("bias", if case.bias { layer.filters } else { 0 }) }
     }
 
+    /// What a transform's error scales with: the largest sum|a b| of any output. A transform also multiplies the taps that
+    /// lie in the padding, so it is at least that of a whole filter on inputs of half the largest size.
+    fn largest_sum(&self, input: &[f32], magnitudes: &[f64]) -> f64 {
+        let largest =
+            |values: &mut dyn Iterator<Item = f64>| values.filter(|value| value.is_finite()).fold(0.0, f64::max);
+        let size = |value: &f32| f64::from(value.abs());
+        let filter = largest(&mut self.weights.chunks(self.layer.terms()).map(|filter| filter.iter().map(size).sum()));
+        largest(&mut magnitudes.iter().copied()).max(filter * largest(&mut input.iter().map(size)) / 2.0)
+    }
+
     fn sums(&self, input: &[f32]) -> Product {
         sums(&self.layer, input, &self.weights, &self.bias)
     }
@@ -66,13 +76,13 @@ impl Convolution {
     /// With seeded, random tensors.
     pub fn random(case: Case, seed: u64) -> Self {
         let input = random::uniform(seed, "input", case.layers[0].shapes()[0].iter().product());
-        let filters: Vec<_> = (0..case.layers.len()).map(|index| Filters::random(&case, index, seed)).collect();
+        let mut filters: Vec<_> = (0..case.layers.len()).map(|index| Filters::random(&case, index, seed)).collect();
         let [only @ Filters { layer, .. }] = &filters[..] else {
-            let reference = chain_reference(&filters, case.activation, &input);
+            let reference = chain_reference(&mut filters, case.activation, &input);
             return Self { case, input, filters, reference, largest: 0.0 };
         };
         let Product { values, magnitudes } = only.sums(&input);
-        let largest = magnitudes.iter().copied().fold(0.0, f64::max);
+        let largest = only.largest_sum(&input, &magnitudes);
         let reference = Reference::random_sums::<f32>(&layer.shapes()[2], values, magnitudes, layer.terms());
         Self { reference: reference.map(|value| case.activation.apply(value)), case, input, filters, largest }
     }
@@ -81,7 +91,7 @@ impl Convolution {
     pub fn of_data(layer: Layer, input: Vec<f32>, weights: Vec<f32>) -> Self {
         let filters = Filters { layer, weights, bias: Vec::new() };
         let Product { values, magnitudes } = filters.sums(&input);
-        let largest = magnitudes.iter().copied().filter(|magnitude| magnitude.is_finite()).fold(0.0, f64::max);
+        let largest = filters.largest_sum(&input, &magnitudes);
         let reference = Reference::any_sums::<f32>(&layer.shapes()[2], values, magnitudes, |_| layer.terms());
         Self { case: Case::plain(layer), input, filters: vec![filters], reference, largest }
     }
@@ -134,16 +144,22 @@ impl Convolution {
 
 /// The last layer's output. Each layer may add the error that it is allowed alone, and passes on those of its inputs as
 /// it would independent ones: in squares. Adding their sizes instead would soon allow anything.
-fn chain_reference(chain: &[Filters], activation: Activation, input: &[f32]) -> Reference {
+///
+/// A layer with more negative sums than positive ones is negated: after a narrow one, ReLU could leave nothing to check.
+fn chain_reference(chain: &mut [Filters], activation: Activation, input: &[f32]) -> Reference {
     let (mut values, mut tolerances) =
         (input.iter().copied().map(f64::from).collect::<Vec<_>>(), vec![0.0; input.len()]);
-    for filters in chain {
+    for filters in &mut *chain {
         // Counted in u, the squares stay within the range of f32.
         let squares: Vec<_> =
             tolerances.iter().map(|tolerance: &f64| (tolerance / f32::ROUNDOFF).powi(2) as f32).collect();
         let weights: Vec<_> = filters.weights.iter().map(|weight| weight * weight).collect();
         let inherited = sums(&filters.layer, &squares, &weights, &[]).values;
-        let own = filters.sums(&values.iter().map(|value| *value as f32).collect::<Vec<_>>());
+        let mut own = filters.sums(&values.iter().map(|value| *value as f32).collect::<Vec<_>>());
+        if own.values.iter().map(|sum| sum.signum() * f64::from(*sum != 0.0)).sum::<f64>() < 0.0 {
+            filters.weights.iter_mut().chain(&mut filters.bias).for_each(|value| *value = -*value);
+            own.values.iter_mut().for_each(|sum| *sum = -*sum);
+        }
         let activated = |((sum, magnitude), inherited): ((f64, f64), f64)| {
             let tolerance = (32.0 * magnitude).hypot(inherited.sqrt()) * f32::ROUNDOFF;
             // Every activation is convex, so it passes on no more of an error downwards than upwards.
@@ -171,5 +187,15 @@ mod tests {
             chain.check(&Outputs::default().with(chain.filters.iter().fold(input, layer)))
         };
         assert!(run(!0).is_ok() && run(!0x1fff).is_err());
+    }
+
+    #[test]
+    fn relu_never_leaves_a_chain_without_anything_to_check() {
+        let mut case = Case::default();
+        case.layers = spelling::chain("c=16,h=6,w=6,k=16,r=3,s=3/k=1,r=1,s=1/k=1,r=1,s=1").unwrap().layers;
+        case.activation = Activation::Relu;
+        for seed in 0..20 {
+            assert!(Convolution::random(case.clone(), seed).check_values(&[0.0; 16], false).is_err());
+        }
     }
 }

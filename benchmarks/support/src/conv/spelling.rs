@@ -86,7 +86,7 @@ pub(super) fn single(text: &str) -> Result<Layers, String> {
     let count = fields.one("count", Some(1))? as u32;
     let part = match fields.0.get("network").filter(|name| !name.is_empty()) {
         None if fields.0.contains_key("count") => return Err("count needs a network=NAME".into()),
-        name => name.map(|name| Part { of: name.clone(), count }),
+        name => name.map(|name| Part { of: name.clone(), count, total: 0 }),
     };
     Ok(Layers { layers: vec![fields.layer(None)?], part })
 }

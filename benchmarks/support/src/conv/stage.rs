@@ -34,6 +34,8 @@ pub struct Stage<'a> {
     pub output: Buffer<f32>,
     /// The floats of workspace to keep within.
     pub workspace: usize,
+    /// The bytes of `--workspace`, which must not be passed.
+    pub(super) limit: u64,
     pub(super) activation: Activation,
     pub(super) slices: usize,
 }
@@ -43,6 +45,17 @@ impl Stage<'_> {
     pub fn defines(&self) -> Defines {
         let fused = Defines::new().flag("BIAS", !self.bias.is_empty()).with("ACTIVATION", self.activation as u8);
         self.layer.defines().and(fused).with("SLICES", self.slices)
+    }
+
+    /// Has the first of `launchers` that can, within `--workspace`, add the layer's commands.
+    pub fn run_first(&self, setup: &mut Setup, launchers: &[Launcher]) -> Result<()> {
+        setup.first_that_runs(launchers, |setup, launcher| {
+            let before = setup.workspace_bytes();
+            setup.borrowing_scratch(|setup| launcher(setup, self))?;
+            let used = setup.workspace_bytes() - before;
+            require!(used <= self.limit, "needs a workspace of {}", ByteSize(used));
+            Ok(())
+        })
     }
 
     /// The same layer with another input, such as a rearranged copy.
@@ -102,17 +115,20 @@ impl Convolution {
         if between == Between::Mapping {
             setup.share_memory()?;
         }
-        let workspace = (self.workspace(setup.device()) / 4) as usize;
-        let mut input = setup.input(&self.input)?;
-        for (index, Filters { layer, weights, bias }) in self.filters.iter().enumerate() {
-            let (is_last, len) = (index == self.filters.len() - 1, layer.output_len());
-            let output = if is_last { setup.output(len)? } else { setup.scratch(len)? };
-            let (layer, activation, before) = (*layer, self.case.activation, setup.workspace_bytes());
-            let stage = Stage { layer, weights, bias, input, output, workspace, activation, slices: 1 };
-            setup.borrowing_scratch(|setup| launcher(setup, &stage))?;
-            let (used, limit) = (setup.workspace_bytes() - before, self.case.workspace.unwrap_or(u64::MAX));
-            require!(used <= limit, "needs a workspace of {}", ByteSize(used));
-            if !is_last && between != Between::Nothing {
+        let (workspace, limit) =
+            ((self.workspace(setup.device()) / 4) as usize, self.case.workspace.unwrap_or(u64::MAX));
+        // Made before any layer's workspace, an activation cannot take one that the next layer could use again.
+        let (mut input, last) = (setup.input(&self.input)?, self.filters.len() - 1);
+        let mut outputs = self.case.layers[..last]
+            .iter()
+            .map(|layer| setup.scratch(layer.output_len()))
+            .collect::<Result<Vec<_>>>()?;
+        outputs.push(setup.output(self.last().output_len())?);
+        for (index, (Filters { layer, weights, bias }, output)) in self.filters.iter().zip(outputs).enumerate() {
+            let (layer, activation) = (*layer, self.case.activation);
+            let stage = Stage { layer, weights, bias, input, output, workspace, limit, activation, slices: 1 };
+            stage.run_first(setup, &[launcher])?;
+            if index < last && between != Between::Nothing {
                 setup.visit_host(&stage.output);
             }
             input = stage.output;

@@ -2,12 +2,14 @@
 
 use super::library::{Library, Pointer, call};
 use kernelmark_harness::{DeviceInfo, Error, Result, require};
+use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char};
 use std::ptr::null_mut;
 use std::rc::Rc;
+use std::time::Instant;
 
-/// What the host is given to queue one call, while the device waits.
-const HOLD_NS: u64 = 40_000;
+/// What the host is given to queue one call while the device waits: at first, and at most if it proves to need more.
+const HOLD_NS: [u64; 2] = [40_000, 500_000];
 
 /// A kernel that ends after the given nanoseconds.
 const HOLD_PTX: &CStr = c".version 6.0
@@ -39,6 +41,7 @@ impl Drop for Cleanup {
 pub(super) struct Cuda {
     driver: Library,
     hold: Pointer,
+    hold_ns: Cell<u64>,
     _module: Cleanup,
 }
 
@@ -76,7 +79,7 @@ impl Cuda {
             call!(driver, cuModuleGetFunction(
                 &mut hold => *mut Pointer, module => Pointer, c"hold".as_ptr() => *const c_char,
             ))?;
-            Ok(Rc::new(Self { driver, hold, _module }))
+            Ok(Rc::new(Self { driver, hold, hold_ns: Cell::new(HOLD_NS[0]), _module }))
         }
     }
 
@@ -129,7 +132,7 @@ impl Cuda {
 
     /// Keeps the card busy while the host queues that many calls.
     fn hold(&self, calls: usize) -> Result<()> {
-        let mut duration = calls as u64 * HOLD_NS;
+        let mut duration = calls as u64 * self.hold_ns.get();
         let mut arguments = [(&raw mut duration).cast()];
         // SAFETY: the types are those of cuda.h; the kernel takes one u64, which the call copies.
         unsafe {
@@ -154,8 +157,10 @@ impl Cuda {
     /// The mean milliseconds of `launches` calls queued ahead. Each is given its number.
     pub fn time(&self, launches: usize, launch: impl FnMut(usize) -> Result<()>) -> Result<f64> {
         self.hold(launches + 1)?;
-        let start = self.mark()?;
+        let (start, queueing) = (self.mark()?, Instant::now());
         (0..launches).try_for_each(launch)?;
+        let each_ns = queueing.elapsed().as_nanos() as u64 / launches as u64;
+        self.hold_ns.set((2 * each_ns).clamp(HOLD_NS[0], HOLD_NS[1]));
         let (end, mut ms) = (self.mark()?, 0.0);
         self.finish()?;
         // SAFETY: the types are those of cuda.h, and both events are alive and complete.

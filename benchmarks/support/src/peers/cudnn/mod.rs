@@ -10,7 +10,7 @@ use super::library::{Library, Pointer, call};
 use crate::conv::{Activation, Convolution, Filters, Layer};
 use classic::Classic;
 use kernelmark_harness::record::Costs;
-use kernelmark_harness::{Result, Setup, require};
+use kernelmark_harness::{Error, Result, Setup, require};
 use std::ptr::null_mut;
 use std::rc::Rc;
 use std::time::Instant;
@@ -56,8 +56,9 @@ pub fn convolve(setup: &mut Setup, convolution: &Convolution) -> Result<()> {
     let upload_ms = start.elapsed().as_secs_f64() * 1e3;
 
     let (version, operands) = open(library, *layer, input.at(0), weights.at(0))?;
-    let classic = Classic::describe(&operands, case, bias.at(0))?;
-    let plain = classic.plain().into_iter().chain(graph::algorithms(&operands)?);
+    let classic = Classic::describe(&operands, case, bias.at(0));
+    let classic = classic.map_err(|error| Error::Unsupported(format!("cannot describe this layer: {error}")))?;
+    let plain = classic.plain().into_iter().chain(graph::algorithms(&operands).unwrap_or_default());
     let mut algorithms: Vec<_> = plain.map(|algorithm| classic.then_finish(algorithm)).chain(classic.fused()).collect();
     algorithms.retain(|algorithm| algorithm.workspace_bytes as u64 <= convolution.workspace(setup.device()));
     let (tried, most) = (algorithms.len(), algorithms.iter().map(|algorithm| algorithm.workspace_bytes).max());
