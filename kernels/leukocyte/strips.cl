@@ -1,8 +1,7 @@
 // For GPUs: one work-group per window, and a vertical strip of pixels for each work-item.
 //
 // The image stays in registers. The field has two copies in local memory, so a sweep needs one barrier. Walking down a
-// strip, each row of three is read once and serves three pixels. The stop test adds up the changes as integers with
-// one atomic each, which needs no further barrier and gives the same sum in any order.
+// strip, each row of three is read once and serves three pixels.
 //
 // STRIP   the pixels of a work-item
 // GROUP   the work-items of a group, enough for the largest window
@@ -10,9 +9,7 @@
 
 typedef float Value;
 #include "leukocyte/imgvf.cl"
-
-// The cutoff in the units of the integer sum. A work-item adds at most twice this, so 1024 of them cannot overflow.
-#define THRESHOLD (1 << 20)
+#include "leukocyte/stop.cl"
 
 INLINE void read_row(float *row, local const float *w, Window window, int i, int j) {
     w += clamp(i, 0, window.rows - 1) * window.cols;
@@ -23,12 +20,11 @@ INLINE void read_row(float *row, local const float *w, Window window, int i, int
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void strips(IMGVF_PARAMETERS) {
     local float w[2][AREA];
-    // While one total is added to and one is read, the third is cleared.
     local uint totals[3];
     const Window window = own_window(windows);
     const int id = get_local_id(0), top = id / window.cols * STRIP, j = id % window.cols;
     const float3 flow = (float3)(vx, vy, 1.0f / e);
-    const float scale = THRESHOLD / (cutoff * window.rows * window.cols);
+    const float scale = units_of_change(cutoff, window.rows * window.cols);
 
     float own_image[STRIP];
 #pragma unroll
@@ -56,9 +52,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void strips(IMGVF_PARA
                 change += fabs(value - rows[r + 1][1]);
             }
         }
-        atomic_add(&totals[sweep % 3], (uint)fmin(change * scale + 0.5f, 2.0f * THRESHOLD));
-        if (id == 0)
-            totals[(sweep + 1) % 3] = 0;
+        add_change(totals, sweep % 3, change * scale);
         barrier(CLK_LOCAL_MEM_FENCE);
         total = totals[sweep % 3];
     } while (++sweep < limit && total > THRESHOLD);

@@ -2,7 +2,8 @@
 
 use kernelmark_harness::InProcess;
 use leukocyte::Leukocyte;
-use leukocyte::reference::{Solution, normalise};
+use leukocyte::imgvf::Rule;
+use leukocyte::imgvf::reference::Solution;
 use ndarray::{Array2, Array3};
 use ndarray_npy::{read_npy, write_npy};
 use proptest::prelude::*;
@@ -34,6 +35,42 @@ fn a_flow_too_weak_for_the_hard_step() {
 }
 
 #[test]
+fn windows_of_mixed_sizes_under_any_rule() {
+    let sizes = "--cells 7 --window 13x20,1x1,5x9,12x1,1x19,3x10,8x8";
+    for rule in ["", "--cutoff 1e-6", "--cutoff 0 --sweep-limit 700", "--sweep-limit 1", "--cutoff 1"] {
+        assert_eq!(
+            all_pass(&format!("{sizes} {rule}"))
+                .iter()
+                .filter(|name| ["patches", "host"].contains(&name.as_str()))
+                .count(),
+            2
+        );
+    }
+    for e in ["0.01", "1e-5"] {
+        all_pass(&format!("{sizes} --e {e}"));
+    }
+}
+
+#[test]
+fn a_window_far_too_large_for_local_memory() {
+    let harness = InProcess::new::<Leukocyte>().unwrap();
+    let line = "--cells 2 --window 900x1100,2x2 --sweep-limit 3";
+    assert_eq!(harness.passing(line, &["strips", "patches", "global", "auto"]), ["global", "auto"]);
+}
+
+#[test]
+fn every_copy_of_a_window_gives_the_same_bits() {
+    let (folder, mut harness) = (tempfile::tempdir().unwrap(), InProcess::new::<Leukocyte>().unwrap());
+    harness.settings.save_arrays = Some(folder.path().into());
+    let variants = harness.passing("--cells 1 --window 41x55 --repeat 6 --sweep-limit 60", &harness.variants());
+    let case = folder.path().read_dir().unwrap().next().unwrap().unwrap().path();
+    for variant in variants {
+        let fields: Array3<f32> = read_npy(case.join(format!("{variant}.out.npy"))).unwrap();
+        assert!(fields.outer_iter().all(|field| Some(field) == fields.outer_iter().next()), "{variant}");
+    }
+}
+
+#[test]
 fn maps_of_any_real_type_and_order_are_read_and_others_refused() {
     let (folder, harness) = (tempfile::tempdir().unwrap(), InProcess::new::<Leukocyte>().unwrap());
     let path = folder.path().join("map.npy");
@@ -61,12 +98,13 @@ fn maps_of_any_real_type_and_order_are_read_and_others_refused() {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 3, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 0, ..Default::default()
+        cases: std::env::var("PROPTEST_CASES").map_or(2, |cases| cases.parse().unwrap()),
+        rng_seed: RngSeed::Fixed(1), max_shrink_iters: 0, ..Default::default()
     })]
 
     #[test]
     fn any_window_and_flow([rows, cols] in [1..40_usize, 1..40], [vx, vy] in [-2.0..2.0_f32, -2.0..2.0]) {
-        all_pass(&format!("--cells 2 --window {rows}x{cols} --vx {vx} --vy {vy}"));
+        all_pass(&format!("--cells 2 --window {rows}x{cols},{cols}x{rows} --vx {vx} --vy {vy}"));
     }
 }
 
@@ -78,23 +116,25 @@ fn corpus(path: &str) -> PathBuf {
 #[ignore = "needs KERNELMARK_CORPUS"]
 fn corpus_fields_match_rodinias() {
     let mut table = csv::Reader::from_path(corpus("mgvf/cases.csv")).unwrap();
-    let cases: Vec<(String, usize, usize, f64, f64, usize)> = table.deserialize().map(Result::unwrap).collect();
+    let cases: Vec<(String, usize, usize, f32, f32, usize)> = table.deserialize().map(Result::unwrap).collect();
     assert_eq!(cases.len(), 3);
     for (case, _, _, vx, vy, sweeps) in cases {
         let [edges, field] = ["edges", "field"].map(|kind| corpus(&format!("mgvf/{case}-{kind}.npy")));
-        let solution = Solution::new(&normalise(&read_npy(&edges).unwrap()), [vx, vy]);
+        let solution = Solution::new(&read_npy(&edges).unwrap(), Rule { flow: [vx, vy], ..Rule::default() });
         assert_eq!(solution.sweeps, sweeps);
         let difference = solution.field_after(sweeps).unwrap() - read_npy::<_, Array2<f64>>(field).unwrap();
         assert!(difference.iter().all(|difference| difference.abs() <= 1e-12), "{case}");
-        all_pass(&format!("--edge-map '{}' --vx {vx} --vy {vy}", edges.display()));
     }
+    let files =
+        [1, 2, 3].map(|case| format!("--edge-map '{}'", corpus(&format!("mgvf/case{case}-edges.npy")).display()));
+    all_pass(&format!("{} --together --vy -0.5", files.join(" ")));
 }
 
 #[test]
 #[ignore = "needs KERNELMARK_CORPUS"]
 fn corpus_windows_of_the_real_frame() {
     let line = format!("--edge-map '{}'", corpus("real/frame0-windows.npy").display());
-    let records = InProcess::new::<Leukocyte>().unwrap().run(&line, &["baseline", "strips", "auto"]).unwrap();
+    let records = InProcess::new::<Leukocyte>().unwrap().run(&line, &["baseline", "patches", "auto"]).unwrap();
     assert!(records.iter().all(|record| record.accuracy.is_some()), "{records:?}");
     assert_eq!(records[0].work.flops, 32.0 * 5769.0 * 41.0 * 81.0);
 }

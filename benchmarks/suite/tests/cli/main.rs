@@ -4,6 +4,7 @@ mod arguments;
 mod convolution;
 mod faults;
 mod isolation;
+mod leukocyte;
 mod oclgrind;
 mod outputs;
 mod timing;

@@ -1,14 +1,59 @@
 //! Edge maps: generated from a seed, or read from a `.npy` file.
 
-use kernelmark_harness::{Error, Result, random};
+use kernelmark_harness::{Error, Footprint, Result, random};
 use ndarray::{Array2, ArrayD, ArrayViewD, Axis, Ix3};
 use ndarray_npy::{ViewElement, ViewNpyError, ViewNpyExt};
 use rand::Rng;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+/// The edge maps of one launch.
+pub(crate) struct Maps {
+    pub origin: Origin,
+    pub repeat: usize,
+}
+
+pub(crate) enum Origin {
+    /// With the bytes of each.
+    Files(Vec<(PathBuf, u64)>),
+    /// That many, of these sizes in turn.
+    Generated(usize, Vec<[usize; 2]>),
+}
+
+impl Maps {
+    /// Of all windows; for files, as if they held f64.
+    pub fn pixels(&self) -> f64 {
+        let once: f64 = match &self.origin {
+            Origin::Files(files) => files.iter().map(|(_, bytes)| *bytes as f64 / 8.0).sum(),
+            Origin::Generated(cells, sizes) => {
+                let count = |index: usize| cells.saturating_sub(index).div_ceil(sizes.len()) as f64;
+                sizes.iter().enumerate().map(|(index, [rows, cols])| count(index) * *rows as f64 * *cols as f64).sum()
+            }
+        };
+        once * self.repeat as f64
+    }
+
+    pub fn footprint(&self) -> Footprint {
+        // The reference keeps five planes of doubles for each distinct map.
+        let buffer = 4.0 * self.pixels();
+        Footprint { buffers: vec![buffer; 2], host: 10.0 * buffer / self.repeat as f64 + 8.0 * buffer }
+    }
+
+    /// The maps, each once, and whether they are a stack even if there is only one.
+    pub fn load(&self, seed: u64) -> Result<(Vec<Array2<f64>>, bool)> {
+        match &self.origin {
+            Origin::Files(files) => files.iter().try_fold((Vec::new(), false), |(before, was_stack), (path, _)| {
+                read(path).map(|(maps, is_stack)| (before.into_iter().chain(maps).collect(), was_stack || is_stack))
+            }),
+            Origin::Generated(cells, sizes) => {
+                Ok(((0..*cells).map(|cell| generate(seed, cell, sizes[cell % sizes.len()])).collect(), true))
+            }
+        }
+    }
+}
 
 /// The gradient's length over a noisy picture of one cell, a disc of radius 10 near the middle.
-pub(crate) fn generate(seed: u64, cell: usize, [rows, cols]: [usize; 2]) -> Array2<f64> {
+fn generate(seed: u64, cell: usize, [rows, cols]: [usize; 2]) -> Array2<f64> {
     let mut rng = random::generator(seed, "cell", cell);
     let [y, x] = [rows, cols].map(|size| size as f64 * rng.random_range(0.4..0.6));
     let contrast = rng.random_range(15.0..40.0);
@@ -22,7 +67,7 @@ pub(crate) fn generate(seed: u64, cell: usize, [rows, cols]: [usize; 2]) -> Arra
 }
 
 /// The one map or the stack of maps in a file, and whether it was a stack.
-pub(crate) fn read(path: &Path) -> Result<(Vec<Array2<f64>>, bool)> {
+fn read(path: &Path) -> Result<(Vec<Array2<f64>>, bool)> {
     let refuse = |why: String| Error::Input(format!("{}: {why}", path.display()));
     // The array is viewed in place, so a header cannot make us allocate more than the file holds.
     let mut file = std::fs::File::open(path).map_err(Error::at(path))?;

@@ -1,0 +1,36 @@
+//! The tracker through the command line.
+
+use crate::Sandbox;
+use kernelmark_harness::record::Status;
+
+const VIDEO: &str = "leukocyte --synthetic 1 --frames 2";
+
+#[test]
+fn a_video_reports_its_stages_and_leaves_its_files_with_the_results() {
+    let sandbox = Sandbox::new();
+    let (finished, records) = sandbox.run(&format!("{VIDEO} --quick"));
+    assert_eq!(records.iter().map(|record| record.variant.as_str()).collect::<Vec<_>>(), ["auto", "host"]);
+    for record in &records {
+        let stages = record.timing.iter().flat_map(|timing| &timing.stages).map(|stage| stage.name.as_str());
+        assert!(stages.eq(["reading", "gicov", "dilation", "selection", "windows", "imgvf", "snakes"]));
+        assert_eq!(record.frame_rate(), Some(2e3 / record.median_ms().unwrap()));
+    }
+    let tracks =
+        sandbox.read(&format!("out/leukocyte-device{}-{}/tracks.csv", records[0].device_index, records[0].case));
+    assert!(finished.stdout.contains("frames/s") && tracks.lines().count() == 4);
+}
+
+#[test]
+fn a_fault_in_any_of_its_kernels_is_caught_and_writes_no_tracks() {
+    for (file, old, new, subject) in [
+        ("leukocyte/detect.cl", "(POINTS - 1)", "POINTS", "in GICOV"),
+        ("leukocyte/detect.cl", "<= REACH * REACH", "< REACH * REACH", "in the dilation"),
+        ("leukocyte/imgvf.cl", "MU 0.5f", "MU 0.499f", "in the fields of frames [1, 2]"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.plant(file, old, new);
+        let (finished, records) = sandbox.run(&format!("{VIDEO} --check --variant auto --kernel-dir kernels"));
+        assert!(records[0].status == Status::Wrong && records[0].reason.starts_with(subject), "{}", records[0].reason);
+        assert!(!finished.stderr.contains("tracks.csv"));
+    }
+}
