@@ -22,9 +22,14 @@ pub(crate) fn sliced_ell<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> 
     let (rows, mean) = (pattern.rows(), pattern.entries() / pattern.rows());
     let pack = 1 << (16 / operands.number_bytes()).min(4 * rows / resident).max(1).ilog2();
     let team = if pack > 1 { (4 * resident * pack / rows).min(mean / 12) } else { (resident / rows).min(mean / 4) };
-    let team = team.min(setup.group_size(1024) / 32);
-    let group = setup.group_size(128.max(32 * team));
-    let params = setup.params("spmv-csr/sliced-ell", &[("pack", pack), ("team", team), ("group", group)])?;
+    let largest = setup.group_size(1024);
+    let team = 1 << team.min(largest / 32).max(1).ilog2();
+    let mut resolve =
+        |team, group| setup.params("spmv-csr/sliced-ell", &[("pack", pack), ("team", team), ("group", group)]);
+    // If only one of the team and the group is set from outside, the other makes way.
+    let first = resolve(team, largest.min(128.max(32 * team)))?;
+    let [lanes, team, group] = ["slice", "team", "group"].map(|name| first[name]);
+    let params = resolve(team.min(group / lanes), group.max(lanes * team).min(largest))?;
     let [lanes, pack, team, group] = ["slice", "pack", "team", "group"].map(|name| params[name]);
     require!(team == 1 || lanes * team <= group, "{lanes} teams of {team} do not fit in a group of {group}");
     setup.require_local_memory(if team > 1 { pack * group * operands.number_bytes() } else { 0 })?;
