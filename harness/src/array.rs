@@ -1,7 +1,8 @@
 //! Arrays in logical shape, and their `.npy` files.
 
 use crate::{Error, Result};
-use ndarray::ArrayD;
+use ndarray::{Array1, ArrayD};
+use num_complex::{Complex, Complex32, Complex64};
 use std::path::{Path, PathBuf};
 
 /// An input or output as `--save-arrays` writes it.
@@ -11,6 +12,10 @@ pub enum Array {
     F32(ArrayD<f32>),
     /// Double precision.
     F64(ArrayD<f64>),
+    /// Pairs in single precision.
+    Complex32(ArrayD<Complex32>),
+    /// Pairs in double precision.
+    Complex64(ArrayD<Complex64>),
 }
 
 impl Array {
@@ -27,6 +32,19 @@ impl Array {
         Self::F64(ArrayD::from_shape_vec(shape, values).expect("the shape matches the values"))
     }
 
+    /// A complex vector, from real and imaginary parts in turn.
+    pub fn paired(self) -> Self {
+        fn pairs<T: Copy>(parts: ArrayD<T>) -> ArrayD<Complex<T>> {
+            let (real, imaginary) = (parts.iter().step_by(2), parts.iter().skip(1).step_by(2));
+            Array1::from_iter(real.zip(imaginary).map(|(re, im)| Complex::new(*re, *im))).into_dyn()
+        }
+        match self {
+            Self::F32(parts) => Self::Complex32(pairs(parts)),
+            Self::F64(parts) => Self::Complex64(pairs(parts)),
+            complex => complex,
+        }
+    }
+
     /// Writes `root/case/name.npy`.
     pub(crate) fn save(&self, root: &Path, case: &str, name: &str) -> Result<()> {
         let folder = root.join(folder_name(case));
@@ -35,6 +53,8 @@ impl Array {
         match self {
             Self::F32(array) => ndarray_npy::write_npy(&path, array),
             Self::F64(array) => ndarray_npy::write_npy(&path, array),
+            Self::Complex32(array) => ndarray_npy::write_npy(&path, array),
+            Self::Complex64(array) => ndarray_npy::write_npy(&path, array),
         }
         .map_err(|error| Error::at(&path)(std::io::Error::other(error)))
     }

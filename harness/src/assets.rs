@@ -3,7 +3,7 @@
 use crate::{Error, Result};
 use include_dir::Dir;
 use sha2::{Digest, Sha256};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The embedded files of a benchmark.
 #[derive(Clone, Copy)]
@@ -57,6 +57,11 @@ impl Assets {
         }
         Ok(())
     }
+}
+
+/// Where things are kept between runs: `KERNELMARK_CACHE`, or else a folder in the user's cache, if there is one.
+pub fn cache_folder() -> Option<PathBuf> {
+    std::env::var_os("KERNELMARK_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("kernelmark")))
 }
 
 /// A text file that a person wrote, without its byte order mark and with plain line ends.

@@ -1,8 +1,8 @@
 //! The contract between a benchmark and the harness.
 
 use crate::check::{Outputs, Verdict};
-use crate::record::{Kind, Part};
-use crate::{Array, Assets, DeviceInfo, Result, Setup};
+use crate::record::{Kind, Part, Sketch};
+use crate::{Array, Assets, DeviceInfo, Result, Setup, Subcommand};
 use serde::{Deserialize, Serialize};
 
 /// One generated problem (inputs and reference), and through its associated items the benchmark as a whole.
@@ -41,6 +41,14 @@ pub trait Benchmark: Sized + 'static {
     fn export(&self, _outputs: &Outputs) -> Result<()> {
         Ok(())
     }
+    /// A picture of the input, to be drawn beside the results.
+    fn sketch(&self) -> Option<Sketch> {
+        None
+    }
+    /// Its commands other than running.
+    fn subcommands() -> Vec<Subcommand> {
+        Vec::new()
+    }
     /// The names and contents of files to keep with the results, made from an output that passed its check.
     fn files(&self, _outputs: &Outputs) -> Result<Vec<(&'static str, Vec<u8>)>> {
         Ok(Vec::new())
@@ -55,6 +63,10 @@ pub trait Case {
     fn arguments(&self) -> Vec<String>;
     /// The memory it needs, so that a case that cannot fit is refused before anything is allocated.
     fn footprint(&self) -> Footprint;
+    /// Whether the user named only a collection that has it, such as a folder. If it is too large, it is then skipped.
+    fn is_one_of_many(&self) -> bool {
+        false
+    }
     /// The larger job that it belongs to, whose time is then reported too. The harness works out its `total`.
     fn part(&self) -> Option<Part> {
         None

@@ -1,8 +1,8 @@
 //! Benchmarks with their types erased, so that one program can hold several.
 
 use crate::check::{Outputs, Verdict};
-use crate::record::{Kind, Part};
-use crate::{Array, Assets, Benchmark, Case, DeviceInfo, Error, Footprint, Result, Setup, Work};
+use crate::record::{Kind, Part, Sketch};
+use crate::{Array, Assets, Benchmark, Case, DeviceInfo, Error, Footprint, Result, Setup, Subcommand, Work};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 
 /// The variant that stands for a benchmark's own choice.
@@ -17,6 +17,7 @@ pub struct Entry {
     pub(crate) variants: Vec<(&'static str, Kind)>,
     /// Each variant that is left out of a default set, with that set.
     pub(crate) left_out: Vec<(&'static str, &'static str)>,
+    pub(crate) subcommands: Vec<Subcommand>,
     pub(crate) add_arguments: fn(Command) -> Command,
     cases: fn(&ArgMatches) -> Result<Vec<CaseSpec>>,
     generate: fn(&ArgMatches, u64) -> Result<Box<dyn Problem>>,
@@ -28,6 +29,7 @@ pub(crate) struct CaseSpec {
     pub name: String,
     pub arguments: Vec<String>,
     pub footprint: Footprint,
+    pub is_one_of_many: bool,
     pub part: Option<Part>,
     pub irrelevant_variants: Vec<&'static str>,
 }
@@ -44,12 +46,14 @@ impl Entry {
             sets: B::SETS,
             variants,
             left_out: B::variants().iter().flat_map(|v| v.left_out_of.iter().map(|set| (v.name, *set))).collect(),
+            subcommands: B::subcommands(),
             add_arguments: B::Args::augment_args,
             cases: |matches| {
                 let describe = |case: &B::Case| CaseSpec {
                     name: case.name(),
                     arguments: case.arguments(),
                     footprint: case.footprint(),
+                    is_one_of_many: case.is_one_of_many(),
                     part: case.part(),
                     irrelevant_variants: case.irrelevant_variants(),
                 };
@@ -103,6 +107,7 @@ pub(crate) trait Problem {
     fn inputs(&self) -> Vec<(&'static str, Array)>;
     fn output(&self, outputs: &Outputs) -> Array;
     fn export(&self, outputs: &Outputs) -> Result<()>;
+    fn sketch(&self) -> Option<Sketch>;
     fn files(&self, outputs: &Outputs) -> Result<Vec<(&'static str, Vec<u8>)>>;
 }
 
@@ -134,6 +139,10 @@ impl<B: Benchmark> Problem for B {
 
     fn export(&self, outputs: &Outputs) -> Result<()> {
         Benchmark::export(self, outputs)
+    }
+
+    fn sketch(&self) -> Option<Sketch> {
+        Benchmark::sketch(self)
     }
 
     fn files(&self, outputs: &Outputs) -> Result<Vec<(&'static str, Vec<u8>)>> {

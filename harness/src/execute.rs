@@ -128,7 +128,10 @@ impl Execution<'_> {
     }
 
     /// Reports a variant's result, and returns whether the job can go on.
-    fn conclude(&mut self, record: Record, outcome: Result<(), Failure>) -> bool {
+    fn conclude(&mut self, mut record: Record, outcome: Result<(), Failure>) -> bool {
+        if self.job.export && self.job.variants.first() == Some(&record.variant) {
+            record.sketch = self.problem.sketch();
+        }
         let ruined = matches!(outcome, Err(Failure::Error(Error::Driver(_))));
         (self.report)(Progress::Finished(Box::new(match outcome {
             Ok(()) => Record { status: Status::Ok, ..record },

@@ -25,10 +25,10 @@ mod setup;
 mod tune;
 
 pub use array::Array;
-pub use assets::Assets;
+pub use assets::{Assets, cache_folder};
 pub use benchmark::{Benchmark, Case, Footprint, Variant, Work};
 pub use check::Outputs;
-pub use cli::{main, suite_main};
+pub use cli::{Subcommand, main, suite_main};
 pub use device::{Buffer, Defines, DeviceInfo, Grid};
 pub use entry::Entry;
 pub use error::{Error, Result};

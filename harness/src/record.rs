@@ -142,6 +142,34 @@ pub struct Record {
     pub costs: Costs,
     /// Reasons to doubt the time.
     pub warnings: Vec<String>,
+    /// A picture of the case's input. One record of a case has it for all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sketch: Option<Sketch>,
+}
+
+/// A picture of an input: a map and a histogram.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sketch {
+    /// The input in a line.
+    pub caption: String,
+    /// Rows of cells from the top, each cell a digit from 0 (empty) to 9 (the fullest).
+    pub map: Vec<String>,
+    /// What the histogram counts.
+    pub histogram_title: String,
+    /// The label and the count of each bar.
+    pub histogram: Vec<(String, u64)>,
+}
+
+impl Sketch {
+    /// A map of these counts, on a logarithmic scale.
+    pub fn shades(counts: &[Vec<u64>]) -> Vec<String> {
+        let fullest = counts.iter().flatten().max().map_or(0.0, |count| *count as f64);
+        let shade = |&count: &u64| match count {
+            0 => '0',
+            _ => char::from(b'9' - ((fullest / count as f64).log2() as u8).min(8)),
+        };
+        counts.iter().map(|row| row.iter().map(shade).collect()).collect()
+    }
 }
 
 /// A case's place in a larger job, such as a layer's in a network.

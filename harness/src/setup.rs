@@ -1,7 +1,7 @@
 //! What a variant uses to declare its buffers, programs and launches. Nothing runs until it has returned.
 
 use crate::assets::fingerprint;
-use crate::device::{Application, Argument, Device, Driver, Element, Kernel, LibraryCall, Main, Plan, Program};
+use crate::device::{Application, Argument, Device, Driver, Element, Image, Kernel, LibraryCall, Main, Plan, Program};
 use crate::measure::{HostRunner, Runner, Settings};
 use crate::params::{Catalogue, Values};
 use crate::record::{Costs, Kind, Record};
@@ -106,6 +106,11 @@ impl<'a> Setup<'a> {
     /// A buffer that kernels only read.
     pub fn input<T: Element>(&mut self, values: &[T]) -> Result<Buffer<T>> {
         self.plan.input(values)
+    }
+
+    /// The same as an image. Without images, the variant is skipped, so ask for this before building its program.
+    pub fn image<T: Element>(&mut self, values: &[T]) -> Result<Image> {
+        self.plan.image(values)
     }
 
     /// The next output, poisoned before each checked launch.

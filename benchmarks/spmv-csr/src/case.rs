@@ -1,5 +1,6 @@
 //! The command line of spmv-csr, and the cases that it names.
 
+use crate::collection::Listed;
 use crate::generators::{Generator, SPELLINGS};
 use crate::market;
 use kernelmark_harness::{Error, Footprint, Result};
@@ -8,8 +9,9 @@ use std::path::{Path, PathBuf};
 /// y = A x.
 #[derive(clap::Args)]
 pub struct Args {
-    /// A Matrix Market file (.mtx, .mtx.gz or SuiteSparse's .tar.gz), a folder of them, or a generator: stencil5:SIDE,
-    /// stencil27:SIDE, random:ROWSxPER_ROW, power-law:ROWSxPER_ROW
+    /// A Matrix Market file (.mtx, .mtx.gz or SuiteSparse's .tar.gz), a folder of them, the Group/name of a fetched
+    /// matrix, or a generator: stencil5:SIDE, stencil7:SIDE, stencil27:SIDE, fem:SIDExBLOCK, banded:ROWSxWIDTH,
+    /// random:ROWSxPER_ROW, power-law:ROWSxPER_ROW, hubs:ROWSxPER_ROW, wide:ROWSxCOLUMNSxPER_ROW, dense:SIDE
     #[arg(value_name = "MATRIX")]
     matrices: Vec<String>,
     /// The type of the values and vectors
@@ -38,31 +40,50 @@ pub(crate) enum Source {
 pub struct Case {
     pub(crate) source: Source,
     pub(crate) precision: Precision,
+    /// What names this matrix alone on a command line.
+    word: String,
+    in_folder: bool,
 }
 
 impl Args {
     pub(crate) fn cases(self) -> Result<Vec<Case>> {
-        let sources = self.matrices.iter().map(|matrix| sources(matrix)).collect::<Result<Vec<_>>>()?;
-        Ok(sources.into_iter().flatten().map(|source| Case { source, precision: self.precision }).collect())
+        let cases = self.matrices.iter().map(|matrix| cases(matrix, self.precision)).collect::<Result<Vec<_>>>()?;
+        Ok(cases.into_iter().flatten().collect())
     }
 }
 
-fn sources(matrix: &str) -> Result<Vec<Source>> {
-    let path = Path::new(matrix);
+fn cases(matrix: &str, precision: Precision) -> Result<Vec<Case>> {
+    let (path, one) = (Path::new(matrix), |source, word| Case { source, precision, word, in_folder: false });
+    let file = |path: PathBuf| {
+        let guard = if path.to_string_lossy().starts_with('-') || path == Path::new("fetch") { "./" } else { "" };
+        one(Source::File(path.clone()), format!("{guard}{}", path.display()))
+    };
     if let Some(generator) = Generator::parse(matrix).filter(|parsed| parsed.is_ok() || !path.exists()) {
-        return Ok(vec![Source::Generated(generator.map_err(Error::Input)?)]);
-    } else if !path.exists() {
-        return Err(Error::Input(format!("{matrix} is neither a file, a folder nor a generator ({SPELLINGS})")));
-    } else if !path.is_dir() {
-        return Ok(vec![Source::File(path.into())]);
+        let generator = generator.map_err(Error::Input)?;
+        Ok(vec![one(Source::Generated(generator), generator.to_string())])
+    } else if path.is_dir() {
+        Ok(files_in(path)?.into_iter().map(|path| Case { in_folder: true, ..file(path) }).collect())
+    } else if path.exists() {
+        Ok(vec![file(path.into())])
+    } else if let Some(listed) = Listed::parse(matrix) {
+        let advice = format!("to download it from the SuiteSparse collection, run `spmv-csr fetch {matrix}`");
+        match listed.archive()? {
+            archive if archive.exists() => Ok(vec![one(Source::File(archive), matrix.into())]),
+            _ => Err(Error::Input(format!("{matrix} is neither a file, a folder nor a fetched matrix; {advice}"))),
+        }
+    } else {
+        Err(Error::Input(format!("{matrix} is neither a file, a folder nor a generator ({SPELLINGS})")))
     }
-    let listing = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut files: Vec<PathBuf> = listing.map_err(Error::at(path))?;
+}
+
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listing = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<PathBuf> = listing.map_err(Error::at(folder))?;
     files.retain(|file| file.is_file() && market::matrix_name(file).is_some_and(|name| !name.starts_with('.')));
     files.sort();
     match files.is_empty() {
-        true => Err(Error::Input(format!("{matrix} has no .mtx, .mtx.gz or .tar.gz file"))),
-        false => Ok(files.into_iter().map(Source::File).collect()),
+        true => Err(Error::Input(format!("{} has no .mtx, .mtx.gz or .tar.gz file", folder.display()))),
+        false => Ok(files),
     }
 }
 
@@ -78,12 +99,12 @@ impl kernelmark_harness::Case for Case {
     }
 
     fn arguments(&self) -> Vec<String> {
-        let matrix = match &self.source {
-            Source::File(path) if path.to_string_lossy().starts_with('-') => format!("./{}", path.display()),
-            Source::File(path) => path.display().to_string(),
-            Source::Generated(generator) => generator.to_string(),
-        };
-        [matrix].into_iter().chain((self.precision == Precision::F32).then(|| "--precision=f32".into())).collect()
+        let precision = (self.precision == Precision::F32).then(|| "--precision=f32".into());
+        [self.word.clone()].into_iter().chain(precision).collect()
+    }
+
+    fn is_one_of_many(&self) -> bool {
+        self.in_folder
     }
 
     /// A file's comes from its header. If that is bad, reading the file reports it when its turn comes.

@@ -2,18 +2,27 @@
 
 mod case;
 mod choice;
+mod collection;
+mod fetch;
 mod generators;
 pub mod market;
 pub mod matrix;
+mod sketch;
 mod variants;
 
 use case::{Args, Case, Precision, Source};
 use kernelmark_harness::check::{Real, Reference, Verdict};
-use kernelmark_harness::{Array, Assets, Benchmark, DeviceInfo, Error, Outputs, Result, Variant, Work, random};
+use kernelmark_harness::record::Sketch;
+use kernelmark_harness::{
+    Array, Assets, Benchmark, DeviceInfo, Error, Outputs, Result, Subcommand, Variant, Work, random,
+};
 use matrix::Matrix;
 use rand::Rng;
 use rayon::prelude::*;
 use variants::{Operands, balanced, csr, peers, sliced, tiles};
+
+/// The default sets that leave out the variants which `auto` never chooses.
+const SHORT_RUNS: &[&str] = &["quick", "default-cpu"];
 
 /// A matrix and a vector, already rounded to the case's precision, and the right answer.
 pub struct Spmv {
@@ -60,6 +69,11 @@ impl Spmv {
         };
         Ok(Self { precision, matrix, x, reference })
     }
+
+    /// A vector's parts as a real or a complex array.
+    fn numbers(&self, parts: Array) -> Array {
+        if self.matrix.parts() == 2 { parts.paired() } else { parts }
+    }
 }
 
 impl Benchmark for Spmv {
@@ -92,9 +106,10 @@ impl Benchmark for Spmv {
     fn variants() -> Vec<Variant<Self>> {
         vec![
             Variant::portable("baseline", in_either_precision!(csr::baseline)),
+            Variant::portable("image", in_either_precision!(csr::image)).left_out_of(SHORT_RUNS),
             Variant::portable("vector", in_either_precision!(csr::vector)),
             Variant::portable("adaptive", in_either_precision!(balanced::adaptive)),
-            Variant::portable("merge-path", in_either_precision!(balanced::merge_path)),
+            Variant::portable("merge-path", in_either_precision!(balanced::merge_path)).left_out_of(SHORT_RUNS),
             Variant::portable("sliced-ell", in_either_precision!(sliced::sliced_ell)),
             Variant::portable("tiles", in_either_precision!(tiles::tiles)),
             Variant::portable("simd", in_either_precision!(csr::simd)),
@@ -119,17 +134,22 @@ impl Benchmark for Spmv {
             Precision::F32 => Array::f32(&[self.x.len()], variants::rounded(&self.x)),
             Precision::F64 => Array::f64(&[self.x.len()], self.x.clone()),
         };
-        vec![("x", x)]
+        vec![("x", self.numbers(x))]
     }
 
     fn output(&self, outputs: &Outputs) -> Array {
-        match self.precision {
-            Precision::F32 => {
-                Array::f32(&[self.matrix.pattern().rows() * self.matrix.parts()], outputs.get(0).to_vec())
-            }
-            Precision::F64 => {
-                Array::f64(&[self.matrix.pattern().rows() * self.matrix.parts()], outputs.get(0).to_vec())
-            }
-        }
+        let shape = [self.matrix.pattern().rows() * self.matrix.parts()];
+        self.numbers(match self.precision {
+            Precision::F32 => Array::f32(&shape, outputs.get(0).to_vec()),
+            Precision::F64 => Array::f64(&shape, outputs.get(0).to_vec()),
+        })
+    }
+
+    fn sketch(&self) -> Option<Sketch> {
+        Some(sketch::of(self.matrix.pattern()))
+    }
+
+    fn subcommands() -> Vec<Subcommand> {
+        vec![fetch::command()]
     }
 }

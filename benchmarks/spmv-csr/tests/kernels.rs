@@ -16,7 +16,7 @@ fn harness(params: &[(&str, usize)]) -> InProcess {
 
 fn all_pass(harness: &InProcess, matrix: &str, precision: &str) -> Vec<String> {
     let passed = harness.passing(&format!("'{matrix}' --precision {precision}"), &harness.variants());
-    for variant in ["baseline", "vector", "adaptive", "merge-path", "tiles", "auto", "sprs"] {
+    for variant in ["baseline", "image", "vector", "adaptive", "merge-path", "tiles", "auto", "sprs"] {
         assert!(passed.contains(&variant.into()), "{variant} skipped {matrix}");
     }
     passed

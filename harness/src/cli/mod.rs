@@ -2,7 +2,10 @@
 
 mod options;
 pub(crate) mod sets;
+mod subcommand;
 mod tasks;
+
+pub use subcommand::Subcommand;
 
 use crate::process::{self, Supervisor, WORKER_FLAG};
 use crate::record::{FORMAT, Run};
@@ -24,7 +27,15 @@ const COULD_NOT_RUN: u8 = 2;
 /// The whole program of benchmark `B`.
 pub fn main<B: Benchmark>() -> ExitCode {
     program(&[Entry::of::<B>()], |entries| {
-        let matches = benchmark_command(&entries[0]).version(VERSION).get_matches();
+        let matches = benchmark_command(&entries[0])
+            .version(VERSION)
+            .subcommands(subcommands(entries).map(|own| &own.command))
+            .args_conflicts_with_subcommands(true)
+            .disable_help_subcommand(true)
+            .get_matches();
+        if let Some(outcome) = run_subcommand(entries, &matches) {
+            return outcome;
+        }
         run(&[&entries[0]], tasks::own_arguments(&entries[0], &matches)?, &matches, false)
     })
 }
@@ -49,7 +60,11 @@ pub fn suite_main(entries: &[Entry]) -> ExitCode {
             .version(VERSION)
             .arg_required_else_help(true)
             .subcommands([run_command, Command::new("devices").about("List the OpenCL devices and their limits")])
+            .subcommands(subcommands(entries).map(|own| &own.command))
             .get_matches_from(words);
+        if let Some(outcome) = run_subcommand(entries, &matches) {
+            return outcome;
+        }
         let Some(matches) = matches.subcommand_matches("run") else {
             let devices = Supervisor::default().devices()?;
             report::print(&report::device_table(&devices, device::select(&devices, None)?[0].index))?;
@@ -65,13 +80,23 @@ pub fn suite_main(entries: &[Entry]) -> ExitCode {
     })
 }
 
+fn subcommands(entries: &[Entry]) -> impl Iterator<Item = &Subcommand> {
+    entries.iter().flat_map(|entry| &entry.subcommands)
+}
+
+/// None if the arguments name no benchmark's own command.
+fn run_subcommand(entries: &[Entry], matches: &ArgMatches) -> Option<Result<u8>> {
+    let (name, matches) = matches.subcommand()?;
+    subcommands(entries).find(|own| own.command.get_name() == name).map(|own| (own.run)(matches).map(|()| 0))
+}
+
 /// Moves the benchmark's name to just after `run`, so that flags on both sides of it are parsed together.
 fn benchmark_first(run: &Command, mut words: Vec<OsString>) -> Vec<OsString> {
     let flags = run.get_arguments().filter(|flag| flag.get_action().takes_values());
     let take_values: Vec<_> =
         flags.filter_map(|flag| Some(OsString::from(format!("--{}", flag.get_long()?)))).collect();
     let is_name = |at: &usize| run.find_subcommand(&words[*at]).is_some() && !take_values.contains(&words[at - 1]);
-    if let Some(at) = (2..words.len()).find(is_name) {
+    if let Some(at) = (2..words.len()).find(is_name).filter(|_| words[1] == "run") {
         words[2..=at].rotate_right(1);
     }
     words

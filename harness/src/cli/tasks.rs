@@ -54,7 +54,7 @@ pub(super) fn tasks<'a>(
     let mut tasks = Vec::new();
     for &entry in entries {
         let named = sets::count_repeats(entry.cases(arguments)?);
-        for case in &named {
+        for case in named.iter().filter(|case| !case.is_one_of_many) {
             let reasons: Option<Vec<_>> = devices.iter().map(|device| shortfall(&case.footprint, device)).collect();
             if let Some(reasons) = reasons {
                 return Err(Error::Input(format!("{} is {}", case.name, reasons[0])));

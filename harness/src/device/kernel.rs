@@ -2,7 +2,7 @@
 
 use super::buffer::{ELEMENT_NAMES, Memory};
 use super::handle::{Event, Handle, failed};
-use super::{Buffer, Device, DeviceInfo, Element, Program};
+use super::{Buffer, Device, DeviceInfo, Element, Image, Program};
 use crate::{Error, Result, require};
 use cl3::error_codes as codes;
 use cl3::kernel as cl;
@@ -42,7 +42,7 @@ impl Grid {
     }
 }
 
-/// What a kernel can be given: a [`Buffer`] or one [`Element`].
+/// What a kernel can be given: a [`Buffer`], an [`Image`] or one [`Element`].
 pub trait Argument {
     #[doc(hidden)]
     fn value(&self) -> Value;
@@ -53,17 +53,26 @@ pub struct Value {
     bytes: Vec<u8>,
     element: &'static str,
     memory: Option<Rc<Memory>>,
+    /// The image whose handle is in `bytes`.
+    _image: Option<Rc<Handle>>,
 }
 
 impl<T: Element> Argument for T {
     fn value(&self) -> Value {
-        Value { bytes: bytemuck::bytes_of(self).to_vec(), element: T::NAME, memory: None }
+        Value { bytes: bytemuck::bytes_of(self).to_vec(), element: T::NAME, memory: None, _image: None }
     }
 }
 
 impl<T: Element> Argument for Buffer<T> {
     fn value(&self) -> Value {
-        Value { bytes: Vec::new(), element: T::NAME, memory: Some(self.memory.clone()) }
+        Value { bytes: Vec::new(), element: T::NAME, memory: Some(self.memory.clone()), _image: None }
+    }
+}
+
+impl Argument for Image {
+    fn value(&self) -> Value {
+        let bytes = self.0.raw().expose_provenance().to_ne_bytes().to_vec();
+        Value { bytes, element: "image2d_t", memory: None, _image: Some(self.0.clone()) }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::buffer::Memory;
 use super::handle::Event;
-use super::{Buffer, Device, Element, Kernel, POISON};
+use super::{Buffer, Device, Element, Image, Kernel, POISON};
 use crate::check::Mismatch;
 use crate::measure::{Readback, Runner, Stage, Timer};
 use crate::record::Costs;
@@ -106,6 +106,12 @@ impl Plan {
         let buffer = self.allocate("an input", values.len())?;
         self.costs.upload_ms += buffer.memory.write(&self.device, bytemuck::cast_slice(values))?;
         Ok(buffer)
+    }
+
+    pub fn image<T: Element>(&mut self, values: &[T]) -> Result<Image> {
+        let (image, ms) = Image::new(&self.device, bytemuck::cast_slice(values))?;
+        self.costs.upload_ms += ms;
+        Ok(image)
     }
 
     pub fn scratch<T: Element>(&mut self, len: usize) -> Result<Buffer<T>> {

@@ -1,5 +1,6 @@
 //! `results.csv`: a row for each device, case and variant.
 
+use super::view;
 use crate::params;
 use crate::record::{Record, Run, Status, spelling};
 use std::io::Write;
@@ -36,7 +37,7 @@ const COLUMNS: &[Column] = &[
     ("modified", |r| r.modified.to_string()),
     ("detail", |r| text(&r.detail)),
     ("warnings", |r| text(&r.warnings.join("; "))),
-    ("stages_ms", |r| text(&super::view::stages(r))),
+    ("stages_ms", |r| text(&view::stages(r))),
     ("transform_bound", |r| r.transform_bound.to_string()),
     ("part_of", |r| r.part.as_ref().map(|part| text(&part.of)).unwrap_or_default()),
     ("frames_per_s", |r| number(r.frame_rate())),
@@ -45,9 +46,12 @@ const COLUMNS: &[Column] = &[
 
 pub(super) fn write(run: &Run, out: &mut dyn Write) -> std::io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
-    writer.write_record(COLUMNS.iter().map(|(name, _)| name))?;
-    for record in &run.records {
-        writer.write_record(COLUMNS.iter().map(|(_, value)| value(record)))?;
+    writer.write_record(COLUMNS.iter().map(|(name, _)| *name).chain(["repaid_in"]))?;
+    for case in view::tasks(&run.records).flat_map(view::cases) {
+        for record in case {
+            let repaid_in = number(view::repaid_in(record, case));
+            writer.write_record(COLUMNS.iter().map(|(_, value)| value(record)).chain([repaid_in]))?;
+        }
     }
     writer.flush()
 }

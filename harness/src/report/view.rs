@@ -33,6 +33,15 @@ pub(super) fn speedup(record: Option<&Record>, other: Option<&Record>) -> Option
     Some(other?.median_ms()? / record?.median_ms()?)
 }
 
+/// The launches after which `record` has won back its preparation from the fastest of our variants that needs none;
+/// infinite if it is no faster.
+pub(super) fn repaid_in(record: &Record, case: &[Record]) -> Option<f64> {
+    let unprepared = case.iter().filter(|other| other.kind != Kind::Peer && other.costs.prepare_ms == 0.0);
+    let saved_ms = unprepared.filter_map(Record::median_ms).reduce(f64::min)? - record.median_ms()?;
+    let launches = if saved_ms > 0.0 { (record.costs.prepare_ms / saved_ms).ceil() } else { f64::INFINITY };
+    (record.costs.prepare_ms > 0.0).then_some(launches)
+}
+
 /// The names of the peers that have a time, in order.
 pub(super) fn peers(task: &[Record]) -> Vec<&str> {
     let timed = task.iter().filter(|record| record.kind == Kind::Peer && record.timing.is_some());
@@ -112,7 +121,7 @@ pub(super) fn label(record: &Record) -> String {
 }
 
 /// The headings of [`cells`]. The first three and the last two are text, the rest numbers.
-pub(super) const COLUMNS: [&str; 14] = [
+pub(super) const COLUMNS: [&str; 16] = [
     "variant",
     "kind",
     "status",
@@ -124,13 +133,15 @@ pub(super) const COLUMNS: [&str; 14] = [
     "x baseline",
     "x peer",
     "max error",
+    "prepare ms",
+    "repaid in",
     "workspace",
     "stages, ms",
     "note",
 ];
 
 /// One row of a case's table. `x peer` is against the fastest peer.
-pub(super) fn cells(record: &Record, case: &[Record]) -> [String; 14] {
+pub(super) fn cells(record: &Record, case: &[Record]) -> [String; 16] {
     let number = |value: Option<f64>| value.map(figure).unwrap_or_default();
     let spread = record.timing.as_ref().and_then(|timing| timing.spread);
     let note = match record.status {
@@ -158,6 +169,8 @@ pub(super) fn cells(record: &Record, case: &[Record]) -> [String; 14] {
         number(speedup(Some(record), named(case, BASELINE))),
         number(speedup(Some(record), fastest(case, Kind::Peer))),
         record.accuracy.map(|accuracy| format!("{:.1e}", accuracy.max_error)).unwrap_or_default(),
+        number(record.median_ms().and(Some(record.costs.prepare_ms)).filter(|ms| *ms > 0.0)),
+        repaid_in(record, case).map(|count| count.to_string().replace("inf", "never")).unwrap_or_default(),
         workspace(record).unwrap_or_default(),
         printable(&stages(record)),
         printable(&note),
@@ -199,6 +212,15 @@ pub(super) mod tests {
         let task = [part("a", "x", 1.0, 3), part("a", "y", 1.0, 3), part("b", "x", 5.0, 2), other];
         assert_eq!(summary(&task), ["all 5 parts of net take 13.0 ms with x"]);
         assert_eq!(summary(&task[..2]), [""; 0]);
+    }
+
+    #[test]
+    fn preparation_is_repaid_against_the_fastest_variant_without_any() {
+        let mut case = [9.0, 4.0, 1.0, 5.0, 0.5].map(|ms| timed("a", "", Kind::Opencl, ms));
+        (case[2].costs.prepare_ms, case[3].costs.prepare_ms, case[4].kind) = (10.0, 1.0, Kind::Peer);
+        let launches = case.each_ref().map(|record| repaid_in(record, &case));
+        assert_eq!(launches, [None, None, Some(4.0), Some(f64::INFINITY), None]);
+        assert!(cells(&case[3], &case).contains(&"never".into()));
     }
 
     #[test]

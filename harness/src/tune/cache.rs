@@ -1,6 +1,6 @@
 //! The tuner's winners on disk, one file for each device, benchmark, case and variant.
 
-use crate::assets::fingerprint;
+use crate::assets::{cache_folder, fingerprint};
 use crate::params::Values;
 use crate::report::write_atomically;
 use crate::{DeviceInfo, Error, Result};
@@ -21,10 +21,9 @@ pub(super) struct Winner {
 pub(super) struct Slot(pub PathBuf);
 
 impl Slot {
-    /// Under `KERNELMARK_CACHE`, or else the user's cache folder; none if there is neither.
+    /// None if there is no cache folder.
     pub fn of(device: &DeviceInfo, benchmark: &str, conditions: &str, variant: &str) -> Option<Self> {
-        let root = std::env::var_os("KERNELMARK_CACHE").map(PathBuf::from);
-        let root = root.or_else(|| Some(dirs::cache_dir()?.join("kernelmark")))?;
+        let root = cache_folder()?;
         let key = fingerprint(&format!("{} {} {} {conditions}", device.platform, device.name, device.compute_units));
         Some(Self(root.join("tuned").join(format!("{benchmark}-{variant}-{key}.json"))))
     }

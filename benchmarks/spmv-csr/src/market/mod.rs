@@ -11,7 +11,7 @@ mod source;
 mod text;
 
 pub(crate) use header::Header;
-pub(crate) use source::matrix_name;
+pub(crate) use source::{is_member_for, matrix_name};
 
 use crate::matrix::Matrix;
 use kernelmark_harness::{Error, Result};

@@ -1,13 +1,22 @@
 //! The kernels that give whole rows to work-items.
 
-use super::Operands;
+use super::{Operands, rounded};
 use kernelmark_harness::check::Real;
+use kernelmark_harness::device::Image;
 use kernelmark_harness::{Defines, Grid, Result, Setup, require};
 
 pub(crate) fn baseline<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
     let params = setup.params("spmv-csr/baseline", &[("group", setup.group_size(128))])?;
     let grid = Grid::covering([operands.pattern.rows()], [params["group"]]);
     operands.launch(setup, "baseline", Defines::new(), grid, &[])
+}
+
+pub(crate) fn image<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
+    let params = setup.params("spmv-csr/image", &[("group", setup.group_size(128))])?;
+    let x = setup.image(&rounded::<T>(operands.x))?;
+    let program = operands.program(setup, "image", Defines::new().with("WIDTH", Image::WIDTH))?;
+    let (csr, y) = (operands.csr(setup)?, operands.y(setup)?);
+    setup.launch(&program, "image", Grid::covering([operands.pattern.rows()], [params["group"]]), &csr.and(&[&x, &y]))
 }
 
 pub(crate) fn vector<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {

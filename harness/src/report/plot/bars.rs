@@ -1,6 +1,6 @@
 //! A panel for each case, with a bar for each variant.
 
-use super::{Canvas, Drawn, colour_of, font, shorten, write};
+use super::{Canvas, Drawn, colour_of, font, shorten, sketch, write};
 use crate::measure::quantile;
 use crate::record::{Kind, Record, spelling};
 use crate::report::view::{self, figure};
@@ -12,8 +12,18 @@ const HEADING: u32 = 36;
 const AXIS: u32 = 46;
 const LABELS: i32 = 230;
 
+/// What is above a case's bars.
+fn top(case: &[Record]) -> u32 {
+    HEADING + sketch::of(case).map_or(0, |_| sketch::HEIGHT)
+}
+
 fn panel_height(case: &[Record]) -> u32 {
-    HEADING + ROW * case.len() as u32 + AXIS
+    top(case) + ROW * case.len() as u32 + AXIS
+}
+
+/// The height of a case, in bars.
+pub(super) fn rows(case: &[Record]) -> usize {
+    (panel_height(case) / ROW) as usize
 }
 
 pub(super) fn height(cases: &[&[Record]]) -> u32 {
@@ -32,10 +42,13 @@ pub(super) fn draw(canvas: &Canvas, cases: &[&[Record]]) -> Drawn {
 
 fn draw_case(panel: &Canvas, case: &[Record]) -> Drawn {
     write(panel, &shorten(&case[0].case, 90), (LABELS, 22), 17, HPos::Left)?;
+    if let Some(sketch) = sketch::of(case) {
+        sketch::draw(&panel.split_vertically(HEADING).1, sketch, LABELS)?;
+    }
     // The room to the right of the longest bar is for its label.
     let (rows, reach) = (case.len() as f64, 1.45 * case.iter().filter_map(Record::gflops).fold(1e-9, f64::max));
     let mut chart = ChartBuilder::on(panel)
-        .margin_top(HEADING)
+        .margin_top(top(case))
         .margin_left(LABELS)
         .margin_right(30)
         .x_label_area_size(AXIS)

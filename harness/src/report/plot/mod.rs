@@ -4,6 +4,7 @@ mod bars;
 mod marks;
 mod overview;
 mod rivals;
+mod sketch;
 
 use super::view;
 use crate::array::folder_name;
@@ -59,7 +60,7 @@ pub(super) fn plots(records: &[Record]) -> io::Result<Vec<Plot>> {
                 overview::draw(canvas, some, &peers)
             })?;
         }
-        let per_page = cases.first().map_or(1, |case| (BARS_PER_PAGE / (case.len() + 3)).max(1));
+        let per_page = cases.first().map_or(1, |case| (BARS_PER_PAGE / bars::rows(case)).max(1));
         for (page, cases) in cases.chunks(per_page).enumerate() {
             add(&[benchmark], "variants", page, bars::height(cases), &|canvas| bars::draw(canvas, cases))?;
         }
