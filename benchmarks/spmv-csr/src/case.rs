@@ -55,7 +55,7 @@ impl Args {
 fn cases(matrix: &str, precision: Precision) -> Result<Vec<Case>> {
     let (path, one) = (Path::new(matrix), |source, word| Case { source, precision, word, in_folder: false });
     let file = |path: PathBuf| {
-        let guard = if path.to_string_lossy().starts_with('-') || path == Path::new("fetch") { "./" } else { "" };
+        let guard = if path.to_string_lossy().starts_with('-') { "./" } else { "" };
         one(Source::File(path.clone()), format!("{guard}{}", path.display()))
     };
     if let Some(generator) = Generator::parse(matrix).filter(|parsed| parsed.is_ok() || !path.exists()) {
@@ -66,7 +66,7 @@ fn cases(matrix: &str, precision: Precision) -> Result<Vec<Case>> {
     } else if path.exists() {
         Ok(vec![file(path.into())])
     } else if let Some(listed) = Listed::parse(matrix) {
-        let advice = format!("to download it from the SuiteSparse collection, run `spmv-csr fetch {matrix}`");
+        let advice = format!("`spmv-csr fetch {matrix}` downloads it from SuiteSparse, and `fetch SET` a whole set");
         match listed.archive()? {
             archive if archive.exists() => Ok(vec![one(Source::File(archive), matrix.into())]),
             _ => Err(Error::Input(format!("{matrix} is neither a file, a folder nor a fetched matrix; {advice}"))),

@@ -57,7 +57,10 @@ impl Fetch {
 
     fn agent(&self) -> Agent {
         // It fails only if there is a provider already.
-        #[allow(deprecated, reason = "ring has no post-quantum algorithms, but the data is public and ring builds quickly")]
+        #[allow(
+            deprecated,
+            reason = "ring has no post-quantum algorithms, but the data is public and ring builds quickly"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let limit = Some(Duration::from_secs(self.timeout.into()));
         let config = Agent::config_builder().timeout_resolve(limit).timeout_connect(limit);

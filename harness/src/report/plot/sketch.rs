@@ -32,7 +32,7 @@ pub(super) fn draw(canvas: &Canvas, sketch: &Sketch, left: i32) -> Drawn {
         canvas.draw(&PathElement::new([(x, FLOOR), (x + width, FLOOR)], BLACK))?;
         write(canvas, &shorten(label, 6), (x + width / 2, FLOOR + 11), 13, HPos::Center)?;
         if *count > 0 {
-            canvas.draw(&Rectangle::new([(x + 2, top), (x + width - 2, FLOOR)], colour::BASELINE.filled()))?;
+            canvas.draw(&Rectangle::new([(x + 2, top), (x + width - 2, FLOOR)], RGBColor(205, 205, 205).filled()))?;
             canvas.draw_text(&brief(*count), &font(13, HPos::Center), (x + width / 2, top - 8))?;
         }
     }
