@@ -196,7 +196,8 @@ impl<'a> Setup<'a> {
         self.external = Some(Box::new(HostRunner::new(len, initial, launch)));
     }
 
-    /// Makes this variant an application that works through `frames` frames, if any, with the buffers and programs made so far.
+    /// Makes this variant an application that works through `frames` frames, if any, with the buffers and programs made
+    /// so far.
     pub fn as_application(&mut self, frames: usize, main: impl FnMut(&mut Driver) -> Result<Outputs> + 'static) {
         self.record.frames = (frames > 0).then_some(frames);
         self.main = Some(Box::new(main));

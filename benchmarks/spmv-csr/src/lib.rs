@@ -21,7 +21,7 @@ use rand::Rng;
 use rayon::prelude::*;
 use variants::{Operands, balanced, csr, peers, sliced, tiles};
 
-/// The default sets that leave out the variants which `auto` never chooses.
+/// The default sets that leave out the variants which `auto` never chooses. A CPU's leaves out two more.
 const SHORT_RUNS: &[&str] = &["quick", "default-cpu"];
 
 /// A matrix and a vector, already rounded to the case's precision, and the right answer.

@@ -5,7 +5,7 @@ use kernelmark_harness::record::Sketch;
 use rayon::prelude::*;
 
 /// The most cells along each side of the picture.
-const CELLS: usize = 64;
+const CELLS: usize = 48;
 
 pub(crate) fn of(pattern: Pattern) -> Sketch {
     let (rows, cols, entries) = (pattern.rows(), pattern.cols, pattern.entries());
@@ -51,6 +51,6 @@ mod tests {
         assert_eq!(sketch.map, ["9900", "9990", "0999", "0099"]);
         assert_eq!(sketch.histogram, [("0", 0), ("1", 0), ("2", 4)].map(|(label, rows)| (label.to_owned(), rows)));
         let wide = super::of(generate("wide:3x5000x2000").pattern());
-        assert_eq!((wide.map.len(), wide.map[0].len(), wide.histogram.last()), (3, 64, Some(&("1K".into(), 3))));
+        assert_eq!((wide.map.len(), wide.map[0].len(), wide.histogram.last()), (3, 48, Some(&("1K".into(), 3))));
     }
 }

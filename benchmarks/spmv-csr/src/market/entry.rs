@@ -133,8 +133,10 @@ mod tests {
 
         #[test]
         fn what_is_read_quickly_is_read_the_same_with_care(
-            line in "[ \t]?[0-9]{1,2}[ \t.]{1,2}[0-9]{1,2}[ \t-]{1,2}[+-]?[0-9]{0,20}\\.?[0-9]{0,3}([eEd][+-]?[0-9]{0,3})?[ x]?",
+            indices in "[ \t]?[0-9]{1,2}[ \t.]{1,2}[0-9]{1,2}[ \t-]{1,2}",
+            value in "[+-]?[0-9]{0,20}\\.?[0-9]{0,3}([eEd][+-]?[0-9]{0,3})?[ x]?",
         ) {
+            let line = indices + &value;
             let header = Header { rows: 50, cols: 60, ..Header::default() };
             if let Some((entry, rest)) = Entry::<1>::plain(&header, format!("{line}\r\nnext").as_bytes()) {
                 prop_assert_eq!((Ok(entry), rest), (Entry::parse(&header, None, &line), &b"next"[..]));

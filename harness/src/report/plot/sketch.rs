@@ -41,7 +41,8 @@ pub(super) fn draw(canvas: &Canvas, sketch: &Sketch, left: i32) -> Drawn {
 
 fn draw_map(canvas: &Canvas, map: &[String]) -> Drawn {
     let (down, across) = (map.len(), map.iter().map(String::len).max().unwrap_or(0));
-    let cell = (MAP / down.max(across).max(1)) as i32;
+    // An even size is a whole number of pixels in the PNG too, which leaves no seams between cells.
+    let cell = (MAP / down.max(across).max(1) / 2 * 2) as i32;
     let corner = |x: usize, y: usize| (MARGIN + x as i32 * cell, y as i32 * cell);
     for (y, row) in map.iter().enumerate() {
         let mut x = 0;
