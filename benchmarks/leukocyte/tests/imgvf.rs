@@ -46,6 +46,7 @@ fn windows_of_mixed_sizes_under_any_rule() {
             2
         );
     }
+    all_pass(&format!("{sizes} --repeat 40"));
     for e in ["0.01", "1e-5"] {
         all_pass(&format!("{sizes} --e {e}"));
     }

@@ -28,11 +28,12 @@ impl Canvas {
 
     /// Joins points, each an x and a y of the plane, by straight lines.
     fn line(&mut self, points: impl IntoIterator<Item = [f64; 2]>, colour: Rgb<u8>) {
-        let points: Vec<_> = points.into_iter().map(|point| point.map(|at| (at + 0.5) * self.zoom as f64)).collect();
+        let points: Vec<_> =
+            points.into_iter().map(|point| point.map(|at| ((at + 0.5) * self.zoom as f64).floor())).collect();
         for (from, to) in points.iter().zip(points.iter().skip(1)) {
             let steps = (to[0] - from[0]).abs().max((to[1] - from[1]).abs()).ceil().max(1.0);
             for share in (0..=steps as usize).map(|step| step as f64 / steps) {
-                let [x, y] = [0, 1].map(|axis| (from[axis] + share * (to[axis] - from[axis])).floor() as i64 as u32);
+                let [x, y] = [0, 1].map(|axis| (from[axis] + share * (to[axis] - from[axis])).round() as i64 as u32);
                 self.image.get_pixel_mut_checked(x, y).into_iter().for_each(|pixel| *pixel = colour);
             }
         }
