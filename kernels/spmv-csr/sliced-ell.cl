@@ -33,7 +33,7 @@ typedef struct __attribute__((aligned(PACK * sizeof(Number)))) {
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 sliced_ell(uint rows, global const uint4 *restrict slices, global const Offsets *restrict offsets,
            global const Numbers *restrict values, global const uint *restrict order, VECTORS) {
-    const uint id = get_local_id(0), lane = id % SLICE, member = id / SLICE % TEAM;
+    const uint id = get_local_id(0), lane = get_global_id(0) % SLICE, member = id / SLICE % TEAM;
     const uint index = get_global_id(0) / (SLICE * TEAM), first = index * (SLICE * PACK) + lane;
     const uint4 slice = first < rows ? slices[index] : 0;
     values += slice.x + member * SLICE + lane;

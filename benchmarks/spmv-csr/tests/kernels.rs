@@ -52,6 +52,11 @@ fn derived_parameters() {
 }
 
 #[test]
+fn a_group_may_be_narrower_than_a_slice() {
+    assert_eq!(harness(&[("group", 16), ("team", 1)]).passing("stencil5:37", &["sliced-ell"]), ["sliced-ell"]);
+}
+
+#[test]
 fn empty_rows_no_entries_and_cancellation() {
     let (harness, folder) = (harness(&[]), tempfile::tempdir().unwrap());
     for body in ["2 3 0", "70000 2 2\n1 2 4\n69000 1 -1", "1 90 3\n1 1 1e20\n1 45 1\n1 90 -1e20"] {
