@@ -209,23 +209,26 @@ impl Execution<'_> {
         record.accuracy = Some(verdict.map_err(|why| Failure::Wrong(Mismatch(format!("{place}{why}"))))?);
         if first && self.job.export {
             self.problem.export(&readback.outputs)?;
+        }
+        if !first || self.job.settings.budget_ms.is_none() {
             self.save_files(record, &readback.outputs)?;
         }
         Ok(())
     }
 
     /// Saves the files made of `auto`'s output or, without `auto`, of any variant's.
-    fn save_files(&self, record: &Record, outputs: &Outputs) -> Result<()> {
+    fn save_files(&self, record: &mut Record, outputs: &Outputs) -> Result<()> {
         let speaks_for_all = record.variant == AUTO || self.job.variants.iter().all(|name| name != AUTO);
         let Some(folder) = self.job.folder.as_ref().filter(|_| speaks_for_all) else { return Ok(()) };
         let files = self.problem.files(outputs)?;
         for (name, bytes) in &files {
             std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
             write_atomically(&folder.join(name), |file| file.write_all(bytes))?;
+            record.files.push([folder.file_name().unwrap_or_default(), name.as_ref()].iter().collect());
         }
         if !files.is_empty() {
             let names: Vec<_> = files.iter().map(|(name, _)| *name).collect();
-            eprintln!("{} are in {}", names.join(", "), folder.display());
+            eprintln!("{} of {} are in {}", names.join(", "), record.variant, folder.display());
         }
         Ok(())
     }

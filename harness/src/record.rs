@@ -6,7 +6,7 @@ use crate::params::Values;
 use crate::{DeviceInfo, Error, Result, Work};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The version of the stored format.
 pub const FORMAT: u32 = 1;
@@ -140,6 +140,9 @@ pub struct Record {
     pub timing: Option<Timing>,
     /// What that time leaves out.
     pub costs: Costs,
+    /// What the benchmark made of its output, as paths within the run's folder.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<PathBuf>,
     /// Reasons to doubt the time.
     pub warnings: Vec<String>,
     /// A picture of the case's input. One record of a case has it for all.

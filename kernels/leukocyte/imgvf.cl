@@ -29,13 +29,15 @@ INLINE Window own_window(global const uint *windows) {
     return (Window){window.x, window.y, window.z};
 }
 
-// What flows in from the neighbour at (down, across), which differs from this pixel by d. `flow` is (vx, vy, 1 / e).
+// Twice what flows in from the neighbour at (down, across), which differs from this pixel by d. `flow` is (vx, vy, 1 /
+// e).
 INLINE Value inflow(Value d, int down, int across, float3 flow) {
 #if HARD_STEP
-    const float along = across * FLOW_X + down * FLOW_Y;
-    return along > 0.0f ? max(d, 0.0f) : along < 0.0f ? min(d, 0.0f) : 0.5f * d;
+    // This is pi over Rodinia's. Taking it as 1 would cost more than 1e-5 over the sweeps of a sharp edge map.
+    const float along = across * FLOW_X + down * FLOW_Y, limit = 1.00000084466f;
+    return along == 0.0f ? d : d + (along > 0.0f ? limit : -limit) * fabs(d);
 #else
-    return (0.5f + atan((across * flow.x + down * flow.y) * d * flow.z) * (1.0f / RODINIA_PI)) * d;
+    return (1.0f + atan((across * flow.x + down * flow.y) * d * flow.z) * (2.0f / RODINIA_PI)) * d;
 #endif
 }
 
@@ -46,6 +48,6 @@ INLINE Value next_value(const Value *above, const Value *middle, const Value *be
                            (inflow(middle[0] - w, 0, -1, flow) + inflow(middle[2] - w, 0, 1, flow));
     const Value diagonal = inflow(above[2] - w, -1, 1, flow) + inflow(below[2] - w, 1, 1, flow) +
                            (inflow(above[0] - w, -1, -1, flow) + inflow(below[0] - w, 1, -1, flow));
-    const Value diffused = w + (MU / LAMBDA) * (straight + diagonal);
+    const Value diffused = w + (0.5f * MU / LAMBDA) * (straight + diagonal);
     return diffused - (1.0f / LAMBDA) * image * (diffused - image);
 }

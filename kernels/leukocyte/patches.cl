@@ -1,8 +1,7 @@
 // For GPUs: one work-group per window, and a patch of pixels that stays in each work-item's registers.
 //
 // Only the patches' borders pass through local memory, in two copies, so a sweep needs one barrier. What flows into a
-// pixel from a neighbour is what flows out of that neighbour, so each pair is computed once. The field lies within
-// 0..1, which makes the hard step a saturating subtraction.
+// pixel from a neighbour is what flows out of that neighbour, so each pair is computed once.
 //
 // Patches that overhang the window have ghost pixels. They never change by themselves, and those next to the window
 // copy its edge.
@@ -78,15 +77,9 @@ INLINE void read_surroundings(Patch w, local const float *borders, const Sources
     w[ROWS + 1][0] = borders[from->corners[3]];
 }
 
-// What flows into pixel (r, c) from the one at (down, across) from it.
+// Twice what flows into pixel (r, c) from the one at (down, across) from it.
 INLINE float flux(Patch w, int r, int c, int down, int across, float3 flow) {
-    const float to = w[r][c], from = w[r + down][c + across];
-#if HARD_STEP
-    const float along = across * FLOW_X + down * FLOW_Y;
-    if (along != 0.0f)
-        return along > 0.0f ? clamp(from - to, 0.0f, 1.0f) : -clamp(to - from, 0.0f, 1.0f);
-#endif
-    return inflow(from - to, down, across, flow);
+    return inflow(w[r + down][c + across] - w[r][c], down, across, flow);
 }
 
 // Sweeps the patch, and returns the sum of its changes. The compiler finds the fluxes that two pixels share.
@@ -141,7 +134,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void patches(IMGVF_PAR
         const float value =
             image[window.offset + min(top + r, window.rows - 1) * window.cols + min(left + c, window.cols - 1)];
         const float weight = r < inside.x && c < inside.y ? 1.0f : 0.0f, pull = weight * value * (1.0f / LAMBDA);
-        gains[r][c] = (Gains){(weight - pull) * (MU / LAMBDA), pull, pull * value};
+        gains[r][c] = (Gains){(weight - pull) * (0.5f * MU / LAMBDA), pull, pull * value};
         w[r + 1][c + 1] = value;
     }
     write_border(borders[0] + id, w);

@@ -13,7 +13,6 @@ pub struct Picture {
     path: PathBuf,
     filters: Filters,
     output: Option<PathBuf>,
-    /// Its shape as stored, before any rotation that it asks for.
     layer: Layer,
     colour: ColorType,
 }

@@ -39,7 +39,7 @@ fn defaults(layer: &Layer, setup: &Setup) -> [(&'static str, usize); 6] {
     let is_large = tiles([64, 128]) * (layer.terms() / 256).max(1) >= 2 * units;
     let [tile_m, tile_n, item_m, item_n] = match filters {
         ..=16 => [16, 128, 4, 4],
-        ..=32 => [32, 128, 4, 8],
+        17..=32 => [32, 128, 4, 8],
         _ if !is_large => [64, 64, 4, 4],
         _ if filters.is_multiple_of(128) && layer.taps != [1, 1] => [128, 64, 8, 8],
         _ => [64, 128, 8, 8],

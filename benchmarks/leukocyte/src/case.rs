@@ -49,7 +49,7 @@ pub struct Args {
     #[arg(long, visible_alias = "e", value_name = "E", default_value = "1e-10", value_parser = within(1e-30..=1e6))]
     step_width: f64,
     /// The most sweeps of a window
-    #[arg(long, value_name = "N", default_value_t = 500, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    #[arg(long, value_name = "N", default_value_t = 500, value_parser = clap::value_parser!(u32).range(1..=5000))]
     sweep_limit: u32,
     /// A window stops when the mean change of a sweep is at most this
     #[arg(long, value_name = "X", default_value = "1e-5", value_parser = within(0.0..=1.0))]

@@ -52,6 +52,14 @@ fn windows_of_mixed_sizes_under_any_rule() {
     }
 }
 
+/// Here a step of exactly 0 and 1, where Rodinia's pi makes it 4e-7 wider, is wrong by more than the tolerance.
+#[test]
+fn a_sharp_edge_map_without_noise() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    write_npy(&file, &Array2::from_shape_fn((41, 55), |(i, j)| i + j == 40)).unwrap();
+    all_pass(&format!("--edge-map '{}'", file.path().display()));
+}
+
 #[test]
 fn a_window_far_too_large_for_local_memory() {
     let harness = InProcess::new::<Leukocyte>().unwrap();

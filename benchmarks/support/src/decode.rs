@@ -12,11 +12,24 @@ use tiff::tags::Tag;
 type Decoded<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Source = BufReader<File>;
 
-/// The width and height as stored, before any rotation that the file asks for, and the type.
+/// The width and height when upright, and the type.
 pub fn header(path: &Path) -> Result<((u32, u32), ColorType)> {
-    read(path, |reader| match grey_tiff(path, reader.format())? {
-        Some((mut decoder, colour)) => Ok((decoder.dimensions()?, colour)),
-        None => Ok(reader.into_decoder().map(|decoder| (decoder.dimensions(), decoder.color_type()))?),
+    let ((width, height), colour, orientation) = read(path, |reader| match grey_tiff(path, reader.format())? {
+        Some((mut decoder, colour)) => Ok((decoder.dimensions()?, colour, tiff_orientation(&mut decoder)?)),
+        None => {
+            let mut decoder = reader.into_decoder()?;
+            Ok((decoder.dimensions(), decoder.color_type(), decoder.orientation()?))
+        }
+    })?;
+    // EXIF's orientations from 5 on swap the axes.
+    Ok((if orientation.to_exif() >= 5 { (height, width) } else { (width, height) }, colour))
+}
+
+/// Whether it is a TIFF with more pages than the first, which is all that is read.
+pub fn has_more_pages(path: &Path) -> Result<bool> {
+    read(path, |reader| {
+        Ok(reader.format() == Some(ImageFormat::Tiff)
+            && tiff::decoder::Decoder::new(reader.into_inner())?.more_images())
     })
 }
 
@@ -73,7 +86,7 @@ fn grey_tiff(path: &Path, format: Option<ImageFormat>) -> Decoded<Option<(tiff::
 }
 
 fn grey_pixels(mut decoder: tiff::decoder::Decoder<Source>, colour: ColorType) -> Decoded<(DynamicImage, Orientation)> {
-    let ((width, height), turn) = (decoder.dimensions()?, decoder.find_tag_unsigned(Tag::Orientation)?);
+    let ((width, height), orientation) = (decoder.dimensions()?, tiff_orientation(&mut decoder)?);
     let image = match (colour, decoder.read_image()?) {
         (ColorType::La8, DecodingResult::U8(v)) => {
             ImageBuffer::from_raw(width, height, v).map(DynamicImage::ImageLumaA8)
@@ -84,6 +97,12 @@ fn grey_pixels(mut decoder: tiff::decoder::Decoder<Source>, colour: ColorType) -
         (_, DecodingResult::F32(v)) => ImageBuffer::<Luma<f32>, _>::from_raw(width, height, v).map(DynamicImage::from),
         _ => None,
     };
-    let orientation = turn.and_then(Orientation::from_exif).unwrap_or(Orientation::NoTransforms);
     Ok((image.ok_or("its samples are signed, of 32-bit integers or in separate planes")?, orientation))
+}
+
+fn tiff_orientation(decoder: &mut tiff::decoder::Decoder<Source>) -> Decoded<Orientation> {
+    Ok(decoder
+        .find_tag_unsigned(Tag::Orientation)?
+        .and_then(Orientation::from_exif)
+        .unwrap_or(Orientation::NoTransforms))
 }

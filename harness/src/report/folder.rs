@@ -6,6 +6,7 @@ use crate::{Error, Result};
 use std::collections::HashMap;
 use std::fs;
 use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::Component::Normal;
 use std::path::{Path, PathBuf};
 
 const RESULTS: &str = "results.json";
@@ -26,7 +27,7 @@ impl Folder {
             Error::Input(format!("{} exists; name another folder or add --overwrite", path.join(file).display()))
         };
         if overwrite {
-            remove_plots(&path)?;
+            remove_earlier(&path)?;
         } else if let Some(file) = OTHERS.iter().find(|file| path.join(file).exists()) {
             return Err(taken(file));
         } else {
@@ -81,13 +82,17 @@ fn new_folder(label: &str, started: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// Removes the plots of the run that is being replaced, and nothing else.
-fn remove_plots(folder: &Path) -> Result<()> {
+/// Removes the plots and files of the run that is being replaced, and nothing else.
+fn remove_earlier(folder: &Path) -> Result<()> {
     let earlier = Run::read(&folder.join(RESULTS)).map(|run| run.records).unwrap_or_default();
     for plot in plot::plots(&earlier).map_err(Error::at(folder))? {
         for extension in ["svg", "png"] {
             let _ = fs::remove_file(folder.join(format!("{}.{extension}", plot.name)));
         }
+    }
+    let is_within = |file: &&PathBuf| matches!(file.components().collect::<Vec<_>>()[..], [Normal(_), Normal(_)]);
+    for file in earlier.iter().flat_map(|record| &record.files).filter(is_within).map(|file| folder.join(file)) {
+        let _ = fs::remove_file(&file).map(|()| file.parent().map(fs::remove_dir));
     }
     Ok(())
 }

@@ -68,11 +68,12 @@ impl Batch {
     pub fn on_host(&self, setup: &mut Setup) {
         let images: Vec<_> = self.distinct.iter().map(|(_, solution)| solution.image.clone()).collect();
         let (windows, rule) = (self.windows.clone(), self.rule);
-        setup.as_application(0, move |_| {
+        setup.as_application(0, move |driver| {
             let (mut fields, mut counts) = (Vec::new(), Vec::new());
             for (field, sweeps) in windows.iter().map(|index| solve(&images[*index], &rule, |_, _| {})) {
                 fields.extend(field.iter().map(|value| *value as f32));
                 counts.push(sweeps as u32);
+                driver.end_stage("imgvf");
             }
             Ok(Outputs::default().with(fields).with(counts))
         });

@@ -1,17 +1,14 @@
 //! GICOV, dilation and IMGVF on the device, and in f64 on one thread of the host.
 
-use super::Threads;
 use super::detect::{self, POINTS};
 use super::pipeline::Engine;
 use super::plane::direction;
+use super::{MAX_CELLS, Threads};
 use crate::imgvf::kernels::{Builder, Room, Solver, pack};
 use crate::imgvf::{Rule, WINDOW, reference};
 use kernelmark_harness::device::{Driver, Program};
 use kernelmark_harness::{Buffer, Defines, Grid, Result, Setup};
 use ndarray::{Array2, ArrayView2};
-
-/// The most windows in one launch, which bounds the device's memory.
-const MAX_WINDOWS: usize = 4096;
 
 pub(super) struct Host(pub Rule);
 
@@ -57,7 +54,7 @@ impl Device {
         [rows, cols]: [usize; 2],
         cells: usize,
     ) -> Result<Self> {
-        let capacity = cells.min(MAX_WINDOWS);
+        let capacity = cells.min(MAX_CELLS);
         let room = Room { sizes: vec![WINDOW; capacity], may_be_smaller: true, rule };
         let (lanes, group) = if setup.device().is_cpu() { (8, 1) } else { (1, setup.group_size(128)) };
         let mut plane = || setup.scratch(rows * cols);

@@ -68,13 +68,13 @@ impl Film {
 }
 
 fn frames_of(video: &Video, wanted: Option<usize>) -> Result<usize, String> {
-    let (count, cut) = (video.count, if video.is_cut { "is cut short, and " } else { "" });
+    let (count, fault) = (video.count, video.fault.as_ref().map(|why| format!(" ({why})")).unwrap_or_default());
     match (count.checked_sub(1), wanted) {
-        (None, _) => Err(format!("{cut}has no whole frame")),
+        (None, _) => Err(format!("has no frame that can be used{fault}")),
         (Some(most), Some(frames)) if frames <= most => Ok(frames),
-        (Some(most), None) if !video.is_cut => Ok(most),
+        (Some(most), None) if fault.is_empty() => Ok(most),
         (Some(most), _) => Err(format!(
-            "{cut}has too few frames: {count}, of which the first is for finding the cells. The most is --frames {most}"
+            "has too few frames{fault}: {count}, of which the first is for finding the cells. The most is --frames {most}"
         )),
     }
 }

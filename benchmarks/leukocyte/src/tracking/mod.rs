@@ -31,6 +31,9 @@ use std::rc::Rc;
 /// The operations counted for one point of one circle: three for the outward gradient, and three for its two sums.
 const FLOPS_PER_POINT: f64 = 6.0;
 
+/// The check takes about 0.7 MB for each.
+const MAX_CELLS: usize = 4096;
+
 /// The threads that host code may use.
 #[derive(Clone, Copy, PartialEq)]
 enum Threads {
@@ -75,13 +78,19 @@ impl Tracking {
         let extremes = detect::extreme_scores(band, Threads::All);
         let scores = extremes.mapv(detect::strongest);
         let peaks = task.region.peaks(&task.style, &scores, &detect::dilate(&scores, Threads::All));
+        let (name, rows) = (&task.video.name, &task.region.rows);
+        let place = format!("in rows {}-{} of its first frame", rows.start, rows.end - 1);
         if peaks.is_empty() {
-            let (name, rows) = (&task.video.name, &task.region.rows);
             return Err(Error::Input(format!(
-                "{name} has no cells in rows {}-{} of its first frame: no circle of radius 8 to 20 scores above {THRESHOLD}",
-                rows.start,
-                rows.end - 1
+                "{name} has no cells {place}: no circle of radius 8 to 20 scores above {THRESHOLD}"
             )));
+        } else if peaks.len() > MAX_CELLS && task.frames > 0 {
+            let cells = peaks.len();
+            return Err(Error::Input(format!(
+                "{name} has {cells} cells {place}, and {MAX_CELLS} can be tracked; use --rows"
+            )));
+        } else if task.video.count == 1 && scene.is_none() {
+            eprintln!("note: {name} has one frame, which is too few to track in, so its cells are only detected");
         }
         let starts = task.starts(&peaks, band, Threads::All);
         let (solutions, work) = Default::default();

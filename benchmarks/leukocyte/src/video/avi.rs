@@ -14,6 +14,9 @@ const FORMAT_BYTES: u64 = 124 + 1024;
 const UNKNOWN_SIZE: u32 = u32::MAX;
 const UNKNOWN_FRAMES: u32 = 1 << 30;
 
+/// A stream's number, the frames that it declares and its format chunk.
+type Stream = ([u8; 2], usize, Vec<u8>);
+
 pub(super) struct Avi {
     file: File,
     len: u64,
@@ -136,8 +139,8 @@ impl Avi {
         Ok(Self { count, is_cut: reached > len || walked < reached || count < declared, ..avi })
     }
 
-    /// The first video stream's number, the frames that it declares and its format chunk.
-    fn video_stream(&self) -> io::Result<Option<([u8; 2], usize, Vec<u8>)>> {
+    /// The first video stream.
+    fn video_stream(&self) -> io::Result<Option<Stream>> {
         let (mut streams, mut header) = (0_u8, Vec::new());
         for chunk in chunks(&self.file, self.len) {
             match chunk? {

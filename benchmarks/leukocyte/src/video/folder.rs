@@ -1,7 +1,7 @@
 //! A folder of images as a video.
 
 use super::{Frame, grey};
-use image::ImageFormat;
+use image::{DynamicImage, ImageFormat};
 use kernelmark_harness::{Error, Result};
 use kernelmark_support::decode;
 use std::path::{Path, PathBuf};
@@ -22,18 +22,27 @@ pub(super) fn list(folder: &Path) -> Result<(Vec<PathBuf>, [usize; 2])> {
     Ok((paths, [rows as usize, cols as usize]))
 }
 
-pub(super) fn read(path: &Path, [rows, cols]: [usize; 2]) -> Result<Frame> {
-    let refuse = |(width, height)| {
-        Err(Error::Input(format!("{} is {width} x {height}, but the first frame is {cols} x {rows}", path.display())))
+/// Whether an image can be a frame of that size, by its header.
+pub(super) fn suits(path: &Path, [rows, cols]: [usize; 2]) -> Result<()> {
+    let why = match decode::header(path)?.0 {
+        _ if decode::has_more_pages(path)? => "has several pages; save each as a file".to_owned(),
+        size if size == (cols as u32, rows as u32) => return Ok(()),
+        (width, height) => format!("is {width} x {height}, but the first frame is {cols} x {rows}"),
     };
-    let (wanted, (stored, _)) = ((cols as u32, rows as u32), decode::header(path)?);
-    if stored != wanted {
-        return refuse(stored);
-    }
-    match decode::pixels(path)?.into_rgb16() {
-        image if image.dimensions() != wanted => refuse(image.dimensions()),
-        image => Ok(Frame::from_shape_fn((rows, cols), |(y, x)| {
-            grey(image[(x as u32, y as u32)].0.map(|level| f32::from(level) / 257.0))
-        })),
-    }
+    Err(Error::Input(format!("{} {why}", path.display())))
+}
+
+pub(super) fn read(path: &Path, size: [usize; 2]) -> Result<Frame> {
+    suits(path, size)?;
+    // Floats may have any range, which matters to neither detection nor tracking.
+    let levels = match decode::pixels(path)? {
+        image @ (DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_)) => {
+            image.into_rgb32f().pixels().map(|pixel| 255.0 * grey(pixel.0)).collect()
+        }
+        image => image.into_rgb16().pixels().map(|pixel| grey(pixel.0.map(|level| f32::from(level) / 257.0))).collect(),
+    };
+    let frame = Frame::from_shape_vec(size, levels).ok().filter(|frame| frame.iter().all(|level| level.abs() < 1e15));
+    frame.ok_or_else(|| {
+        Error::Input(format!("{} has pixels that are not finite numbers of ordinary size", path.display()))
+    })
 }

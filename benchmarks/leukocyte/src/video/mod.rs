@@ -6,6 +6,7 @@ pub mod synthetic;
 
 use avi::Avi;
 use kernelmark_harness::{Error, Result};
+use kernelmark_support::decode;
 use ndarray::Array2;
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -22,10 +23,10 @@ pub struct Video {
     pub name: String,
     /// The rows and columns of a frame.
     pub size: [usize; 2],
-    /// The whole frames in it.
+    /// The frames that can be used.
     pub count: usize,
-    /// Whether the file ends before it should.
-    pub is_cut: bool,
+    /// Why there are no more, if there should be.
+    pub fault: Option<String>,
     storage: Storage,
 }
 
@@ -40,8 +41,15 @@ impl Video {
         let name = path.display().to_string();
         let video = match path.is_dir() {
             true => {
-                let (paths, size) = folder::list(path)?;
-                Self { name, size, count: paths.len(), is_cut: false, storage: Storage::Images(paths) }
+                let (mut paths, size) = folder::list(path)?;
+                let unsuited = (paths.iter().enumerate())
+                    .find_map(|(index, path)| Some((index, folder::suits(path, size).err()?)));
+                paths.truncate(unsuited.as_ref().map_or(usize::MAX, |(index, _)| *index));
+                let fault = unsuited.map(|(_, why)| why.to_string());
+                Self { name, size, count: paths.len(), fault, storage: Storage::Images(paths) }
+            }
+            false if decode::header(path).is_ok() => {
+                return Err(Error::Input(format!("{name} is an image; name a folder with one file for each frame")));
             }
             false => Self::of_avi(File::open(path).map_err(Error::at(path))?, name)?,
         };
@@ -56,7 +64,13 @@ impl Video {
 
     fn of_avi(file: File, name: String) -> Result<Self> {
         let avi = Avi::open(file, &name)?;
-        Ok(Self { name, size: avi.size(), count: avi.count, is_cut: avi.is_cut, storage: Storage::Avi(avi) })
+        Ok(Self {
+            name,
+            size: avi.size(),
+            count: avi.count,
+            fault: avi.is_cut.then(|| "the file is cut short".into()),
+            storage: Storage::Avi(avi),
+        })
     }
 
     /// The frames from the first on. Each is a function that reads it, so those that are passed over cost little.

@@ -28,12 +28,12 @@ proptest! {
         let form = Form { colour, top_first, inverted, with_sound, extended, ..PLAIN };
         let bytes = avi::write(&frames, cols, form);
         std::fs::write(&file, &bytes)?;
-        prop_assert!(!Video::open(file.path())?.is_cut);
+        prop_assert!(Video::open(file.path())?.fault.is_none());
         prop_assert_eq!(&levels(file.path()), &frames);
 
         std::fs::write(&file, &bytes[..cut.index(bytes.len())])?;
         if let Ok(video) = Video::open(file.path()) {
-            prop_assert!(video.is_cut || video.count == count);
+            prop_assert!(video.fault.is_some() || video.count == count);
             prop_assert!(frames.starts_with(&levels(file.path())));
         }
     }
@@ -57,8 +57,22 @@ fn a_folder_is_read_in_natural_order() {
     }
     assert_eq!(levels(folder.path()), [[1], [9], [10]]);
     GrayImage::new(2, 1).save(folder.path().join("f11.png")).unwrap();
-    let refusal = Video::open(folder.path()).unwrap().frame(3).unwrap_err().to_string();
-    assert!(refusal.ends_with("f11.png is 2 x 1, but the first frame is 1 x 1"), "{refusal}");
+    let video = Video::open(folder.path()).unwrap();
+    assert!(video.count == 3 && video.fault.unwrap().ends_with("f11.png is 2 x 1, but the first frame is 1 x 1"));
+    assert!(Video::open(&folder.path().join("f11.png")).err().unwrap().to_string().contains("name a folder"));
+}
+
+#[test]
+fn a_tiff_frame_is_turned_upright_and_may_hold_floats_but_only_one_page() {
+    use tiff::encoder::{TiffEncoder, colortype::Gray32Float};
+    let folder = tempfile::tempdir().unwrap();
+    let mut encoder = TiffEncoder::new(std::fs::File::create(folder.path().join("1.tif")).unwrap()).unwrap();
+    let mut page = encoder.new_image::<Gray32Float>(2, 1).unwrap();
+    page.encoder().write_tag(tiff::tags::Tag::Orientation, 6_u16).unwrap();
+    page.write_data(&[2.0, 4.0]).unwrap();
+    assert_eq!(Video::open(folder.path()).unwrap().frame(0).unwrap(), ndarray::array![[510.0], [1020.0]]);
+    encoder.write_image::<Gray32Float>(2, 1, &[0.0; 2]).unwrap();
+    assert!(Video::open(folder.path()).unwrap().fault.unwrap().contains("several pages"));
 }
 
 #[test]
@@ -77,7 +91,7 @@ fn what_cannot_be_tracked_gets_a_plain_message() {
         (b"\0\0\0 ftypisom", "", "/my $video.avi' -an -c:v rawvideo -pix_fmt bgr24"),
         (b"", "", "is empty"),
         (&whole[..100], "", "cut short within its headers"),
-        (cut, "", "is cut short, and has too few frames: 2, of which"),
+        (cut, "", "has too few frames (the file is cut short): 2, of which"),
         (
             &whole,
             "--frames 3",

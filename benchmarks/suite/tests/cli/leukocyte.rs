@@ -18,6 +18,11 @@ fn a_video_reports_its_stages_and_leaves_its_files_with_the_results() {
     let tracks =
         sandbox.read(&format!("out/leukocyte-device{}-{}/tracks.csv", records[0].device_index, records[0].case));
     assert!(finished.stdout.contains("frames/s") && tracks.lines().count() == 4);
+
+    let stale = sandbox.path("out").join(&records[0].files[0]);
+    assert!(stale.is_file());
+    sandbox.run("leukocyte --cells 1 --check --variant host");
+    assert!(!stale.parent().unwrap().exists());
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn oclgrind_finds_none_in_the_other_benchmarks() {
         "conv --layer c=32,h=2,w=2,k=20,r=1,s=1 --layer c=16,h=3,w=3,k=40,r=2,s=2,pad=1 --variant implicit,register-tile",
         "spmv-csr stencil27:4",
         "spmv-csr wide:2x90000x5000 power-law:900x4 --variant adaptive,merge-path,tiles",
-        "leukocyte --cells 1 --window 4x5",
+        "leukocyte --cells 3 --window 4x5,11x7,1x1 --sweep-limit 5",
     ];
     for arguments in others {
         let (finished, records) = sandbox().run(&format!("{arguments} --check --launch-limit 600"));
