@@ -63,8 +63,12 @@ fn cases(matrix: &str, precision: Precision) -> Result<Vec<Case>> {
         Ok(vec![one(Source::Generated(generator), generator.to_string())])
     } else if path.is_dir() {
         Ok(files_in(path)?.into_iter().map(|path| Case { in_folder: true, ..file(path) }).collect())
-    } else if path.exists() {
+    } else if path.is_file() {
         Ok(vec![file(path.into())])
+    } else if path.exists() {
+        Err(Error::Input(format!(
+            "{matrix} is a pipe or a device, and a matrix is read more than once; save it as a file"
+        )))
     } else if let Some(listed) = Listed::parse(matrix) {
         let advice = format!("`spmv-csr fetch {matrix}` downloads it from SuiteSparse, and `fetch SET` a whole set");
         match listed.archive()? {
@@ -79,10 +83,14 @@ fn cases(matrix: &str, precision: Precision) -> Result<Vec<Case>> {
 fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let listing = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut files: Vec<PathBuf> = listing.map_err(Error::at(folder))?;
-    files.retain(|file| file.is_file() && market::matrix_name(file).is_some_and(|name| !name.starts_with('.')));
+    // A broken link or a name that is not UTF-8 stays in, to be reported when its turn comes.
+    let is_named = |file: &Path| {
+        market::matrix_name(Path::new(&*file.to_string_lossy())).is_some_and(|name| !name.starts_with('.'))
+    };
+    files.retain(|file| (file.is_file() || !file.exists()) && is_named(file));
     files.sort();
     match files.is_empty() {
-        true => Err(Error::Input(format!("{} has no .mtx, .mtx.gz or .tar.gz file", folder.display()))),
+        true => Err(Error::Input(format!("{} has no .mtx, .mtx.gz or .tar.gz file directly in it", folder.display()))),
         false => Ok(files),
     }
 }

@@ -95,15 +95,18 @@ fn download(agent: &Agent, url: &str, matrix: &Listed, path: &Path) -> io::Resul
         .with_finish(ProgressFinish::AndClear);
 
     let folder = path.parent().unwrap_or(path);
-    let mut file = (fs::create_dir_all(folder))
-        .and_then(|()| tempfile::Builder::new().make_in(folder, |path| File::create_new(path)))
+    // A file without a name is gone however the program ends.
+    let mut file = (fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)))
         .map_err(because(format!("cannot write in {}", folder.display())))?;
     io::copy(&mut progress.wrap_read(body.into_reader()), &mut file).map_err(because("the download broke off"))?;
-    file.rewind()?;
-    inspect(file.as_file(), matrix.name).map_err(because("the archive is refused"))?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    file.rewind().and_then(|()| inspect(&file)).map_err(because("the archive is refused"))?;
+
+    let staging = tempfile::tempdir_in(folder)?;
+    let staged = staging.path().join(path.file_name().unwrap_or_default());
+    let mut named = File::create_new(&staged)?;
+    file.rewind().and_then(|()| io::copy(&mut file, &mut named)).and_then(|_| named.sync_all())?;
+    market::read_header(&staged).map_err(io::Error::other).map_err(because("the archive is refused"))?;
+    fs::rename(staged, path)
 }
 
 fn because(what: impl std::fmt::Display) -> impl FnOnce(io::Error) -> io::Error {
@@ -111,8 +114,8 @@ fn because(what: impl std::fmt::Display) -> impl FnOnce(io::Error) -> io::Error 
 }
 
 /// Archives are never unpacked here, but none is kept that would do harm if someone did.
-fn inspect(file: &File, name: &str) -> io::Result<()> {
-    let (mut archive, mut found) = (tar::Archive::new(MultiGzDecoder::new(file)), false);
+fn inspect(file: &File) -> io::Result<()> {
+    let mut archive = tar::Archive::new(MultiGzDecoder::new(file));
     for member in archive.entries()? {
         let member = member?;
         let (path, link) = (member.path()?, member.link_name()?);
@@ -121,8 +124,6 @@ fn inspect(file: &File, name: &str) -> io::Result<()> {
         if !stays(&path) || !link.is_none_or(|link| stays(&link)) {
             return Err(io::Error::other(format!("{path:?} leaves its folder")));
         }
-        found |= market::is_member_for(&path, name);
     }
-    io::copy(&mut archive.into_inner(), &mut io::sink())?;
-    if found { Ok(()) } else { Err(io::Error::other(format!("it has no {name}.mtx"))) }
+    io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop)
 }

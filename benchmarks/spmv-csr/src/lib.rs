@@ -59,7 +59,11 @@ impl Spmv {
                     let (path, row) = (path.display(), index / parts + 1);
                     return Err(Error::Input(format!("{path}: row {row} overflows a {}", T::NAME)));
                 }
-                Reference::any_sums::<T>(shape, values, magnitudes, |index| parts * pattern.row(index / parts).len())
+                // The bound for any data would pass a long row of zeros. The signs of x are random, so errors grow as a root.
+                let terms = |index: usize| parts * pattern.row(index / parts).len();
+                Reference::any_sums::<T>(shape, values, magnitudes, |index| {
+                    terms(index).min(8 * terms(index).isqrt() + 32)
+                })
             }
             Source::Generated(_) => {
                 // A row counts in the norm of y as its length does, so this is the length of a typical term's row.

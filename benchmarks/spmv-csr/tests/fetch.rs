@@ -119,7 +119,7 @@ fn a_failure_names_its_cause_leaves_nothing_and_spares_the_rest() {
         ("Cut/m", "the download broke off"),
         ("CutUnmeasured/m", "the archive is refused"),
         ("Escaping/m", "\"../outside.mtx\" leaves its folder"),
-        ("Other/m", "it has no m.mtx"),
+        ("Other/m", "the archive has no m.mtx"),
         ("Page/m", "the archive is refused"),
     ];
     let (code, message) = mirror.fetch(&format!("{} Good/m", failures.map(|(matrix, _)| matrix).join(" ")));

@@ -46,7 +46,7 @@ fn each_symmetry_mirrors_complex_values_in_its_own_way() {
     for (body, cause) in [
         ("2 2 1\n1 1 3 4\n", "line 3: the diagonal of a hermitian matrix must be real"),
         ("2 2 1\n2 1 3\n", "line 3: imaginary part missing"),
-        ("2 2 2\n2 1 3 4\n1 2 3 -4\n", "both (2,1) and (1,2)"),
+        ("2 2 2\n2 1 3 4\n1 2 3 -4\n", "line 4: both (2,1) and (1,2)"),
     ] {
         assert!(complex("coordinate", "hermitian", body).unwrap_err().contains(cause), "{cause}");
     }
@@ -80,8 +80,12 @@ fn an_archive_gives_the_matrix_of_its_name_unless_it_is_damaged() {
         header.set_size(text.len() as u64);
         tar.append_data(&mut header, path, text.as_bytes()).unwrap();
     }
+    let plain = tar.into_inner().unwrap();
+    assert_eq!(read_as("m (1).tar.gz", &plain).unwrap().values(), [2.0]);
+    let twice = [&plain[..3 * 1024], &plain].concat();
+    assert!(read_as("m.tar.gz", &twice).unwrap_err().contains("more than one m.mtx"));
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
-    gzip.write_all(&tar.into_inner().unwrap()).unwrap();
+    gzip.write_all(&plain).unwrap();
     let mut archive = gzip.finish().unwrap();
     assert_eq!(read_as("m.tar.gz", &archive).unwrap().values(), [2.0]);
     assert!(read_as("other.tar.gz", &archive).unwrap_err().contains("the archive has no other.mtx"));
@@ -98,6 +102,12 @@ fn arrays_go_down_the_columns_of_their_triangle() {
     assert_eq!(values("general", "1\n2\n3\n4"), [1.0, 3.0, 2.0, 4.0]);
     assert_eq!(values("symmetric", "1\n2\n3"), [1.0, 2.0, 2.0, 3.0]);
     assert_eq!(values("skew-symmetric", "2"), [-2.0, 2.0]);
+}
+
+#[test]
+fn old_programs_spell_numbers_and_ends_in_their_own_ways() {
+    let matrix = read(format!("{BANNER}1.0 3e0 3\n1 1 0.5-100\n1 2 -1.0D+100\n1 3 2d0\n\x1a")).unwrap();
+    assert_eq!(matrix.values(), [0.5e-100, -1e100, 2.0]);
 }
 
 #[test]

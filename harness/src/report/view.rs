@@ -33,13 +33,16 @@ pub(super) fn speedup(record: Option<&Record>, other: Option<&Record>) -> Option
     Some(other?.median_ms()? / record?.median_ms()?)
 }
 
-/// The launches after which `record` has won back its preparation from the fastest of our variants that needs none;
-/// infinite if it is no faster.
+/// The launches after which `record` has won back its preparation from all our variants that prepare less; infinite if
+/// one of those is as fast.
 pub(super) fn repaid_in(record: &Record, case: &[Record]) -> Option<f64> {
-    let unprepared = case.iter().filter(|other| other.kind != Kind::Peer && other.costs.prepare_ms == 0.0);
-    let saved_ms = unprepared.filter_map(Record::median_ms).reduce(f64::min)? - record.median_ms()?;
-    let launches = if saved_ms > 0.0 { (record.costs.prepare_ms / saved_ms).ceil() } else { f64::INFINITY };
-    (record.costs.prepare_ms > 0.0).then_some(launches)
+    let rivals =
+        case.iter().filter(|other| other.kind != Kind::Peer && other.concrete_variant() != record.concrete_variant());
+    let against = |other: &Record| {
+        let spent_ms = Some(record.costs.prepare_ms - other.costs.prepare_ms).filter(|ms| *ms > 0.0)?;
+        Some((spent_ms / (other.median_ms()? - record.median_ms()?).max(0.0)).ceil())
+    };
+    rivals.filter_map(against).reduce(f64::max)
 }
 
 /// The names of the peers that have a time, in order.
@@ -215,11 +218,12 @@ pub(super) mod tests {
     }
 
     #[test]
-    fn preparation_is_repaid_against_the_fastest_variant_without_any() {
-        let mut case = [9.0, 4.0, 1.0, 5.0, 0.5].map(|ms| timed("a", "", Kind::Opencl, ms));
+    fn preparation_is_repaid_against_every_variant_with_less() {
+        let mut case = [9.0_f64, 4.0, 1.0, 5.0, 0.5, 2.0].map(|ms| timed("a", &ms.to_string(), Kind::Opencl, ms));
         (case[2].costs.prepare_ms, case[3].costs.prepare_ms, case[4].kind) = (10.0, 1.0, Kind::Peer);
+        case[5].costs.prepare_ms = 3.0;
         let launches = case.each_ref().map(|record| repaid_in(record, &case));
-        assert_eq!(launches, [None, None, Some(4.0), Some(f64::INFINITY), None]);
+        assert_eq!(launches, [None, None, Some(7.0), Some(f64::INFINITY), None, Some(2.0)]);
         assert!(cells(&case[3], &case).contains(&"never".into()));
     }
 

@@ -128,10 +128,7 @@ impl<const PARTS: usize> Rows<'_, PARTS> {
                     values[kept - 1].iter_mut().zip(value).for_each(|(sum, part)| *sum += part);
                 } else {
                     // Either triangle may be the listed one, but this could mean their sum or just one of them.
-                    let (row, col) = (row + 1, col + 1);
-                    return Err(Fault::Whole(format!(
-                        "both ({col},{row}) and ({row},{col}) are given in a symmetric file"
-                    )));
+                    return Err(Fault::BothTriangles(row as u32, col));
                 }
                 before = marked;
             }

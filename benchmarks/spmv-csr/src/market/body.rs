@@ -3,9 +3,9 @@
 
 use super::Fault;
 use super::assemble::Batch;
-use super::entry::Entry;
+use super::entry::{self, Entry};
 use super::header::{Header, Symmetry};
-use super::text::{Blocks, is_data, take_line};
+use super::text::{Blocks, is_data, take_line, words};
 use rayon::prelude::*;
 use std::io::Read;
 use std::sync::atomic::Ordering::Relaxed;
@@ -50,6 +50,27 @@ pub(super) fn read<const PARTS: usize>(
         found if found == header.listed => Ok(batches),
         found => Err(Fault::AtLine(header.line, format!("{} entries declared, {found} found", header.listed))),
     }
+}
+
+/// The line of a coordinate file at which a position has been given in both triangles.
+pub(super) fn line_of_both(
+    header: &Header,
+    mut blocks: Blocks<impl Read>,
+    [row, col]: [u32; 2],
+) -> Result<Option<usize>, Fault> {
+    let (mut line, mut seen) = (header.line, [false; 2]);
+    while let Some(block) = blocks.next()? {
+        let mut text = &block[..];
+        while !text.is_empty() {
+            let position = entry::position(header, &mut words(&String::from_utf8_lossy(take_line(&mut text)))).ok();
+            (line, seen) =
+                (line + 1, [seen[0] || position == Some((row, col)), seen[1] || position == Some((col, row))]);
+            if seen == [true; 2] {
+                return Ok(Some(line));
+            }
+        }
+    }
+    Ok(None)
 }
 
 /// Replaces `entries` with those of a block, and returns the number of its lines.

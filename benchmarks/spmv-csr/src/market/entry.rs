@@ -38,7 +38,7 @@ impl<const PARTS: usize> Entry<PARTS> {
         let mut words = words(line);
         let (row, col) = match position {
             Some(position) => position,
-            None => (index(words.next(), "row", header.rows)?, index(words.next(), "column", header.cols)?),
+            None => self::position(header, &mut words)?,
         };
         let mut value = [1.0; PARTS];
         if header.field != Field::Pattern {
@@ -101,6 +101,11 @@ fn plain_index(mut text: &[u8], size: usize) -> Option<(u32, &[u8])> {
     Some((index.checked_sub(1)? as u32, text))
 }
 
+/// The row and the column that a line of a coordinate file starts with.
+pub(super) fn position<'a>(header: &Header, words: &mut impl Iterator<Item = &'a str>) -> Result<(u32, u32), String> {
+    Ok((index(words.next(), "row", header.rows)?, index(words.next(), "column", header.cols)?))
+}
+
 /// Programs that write everything as floats spell 3 as 3.0 or 3.000e+00.
 fn index(word: Option<&str>, what: &str, size: usize) -> Result<u32, String> {
     let word = word.ok_or_else(|| format!("{what} missing"))?;
@@ -112,9 +117,17 @@ fn index(word: Option<&str>, what: &str, size: usize) -> Result<u32, String> {
     }
 }
 
-/// Fortran writes the exponent of a double with a D.
-fn number(word: &str) -> Result<f64, String> {
-    match word.parse().or_else(|_| word.replace(['d', 'D'], "e").parse::<f64>()) {
+/// Fortran writes the exponent of a double with a D, and one of three digits with no letter at all.
+pub(super) fn number(word: &str) -> Result<f64, String> {
+    let spelled_out = || match word.split_at_checked(word.len().saturating_sub(4)) {
+        Some((digits, power))
+            if digits.contains('.') && power.starts_with(['+', '-']) && !digits.ends_with(char::is_alphabetic) =>
+        {
+            format!("{digits}e{power}")
+        }
+        _ => word.replace(['d', 'D'], "e"),
+    };
+    match word.parse().or_else(|_| spelled_out().parse::<f64>()) {
         Ok(value) if value.is_finite() => Ok(value),
         Ok(_) => Err(format!("{} is not a finite number", quoted(word))),
         Err(_) if word.contains(',') => Err(format!("{} is not a number; write decimals with a point", quoted(word))),

@@ -1,6 +1,7 @@
 //! The banner and the size line.
 
 use super::Fault;
+use super::entry::number;
 use super::text::{Blocks, is_data, quoted, take_line, words};
 use crate::matrix::LIMIT;
 use std::io::Read;
@@ -109,10 +110,10 @@ impl Header {
 
     /// This header with the sizes on `line`.
     fn sized(self, line: &str, most_bytes: u64) -> Result<Self, String> {
-        let size = |word: &str| match word.parse::<u128>() {
-            Ok(size) if size <= LIMIT as u128 => Ok(size as usize),
-            Ok(size) => Err(format!("{size} is over the limit of {LIMIT}")),
-            Err(_) => Err(format!("{} in the size line is not a whole number", quoted(word))),
+        let size = |word: &str| match number(word).ok().filter(|size| size.fract() == 0.0 && *size >= 0.0) {
+            Some(size) if size <= LIMIT as f64 => Ok(size as usize),
+            Some(_) => Err(format!("{} is over the limit of {LIMIT}", quoted(word).trim_matches('`'))),
+            None => Err(format!("{} in the size line is not a whole number", quoted(word))),
         };
         let sizes = words(line).map(size).collect::<Result<Vec<_>, _>>()?;
         let (rows, cols, listed) = match (self.array, self.symmetry, &sizes[..]) {

@@ -11,7 +11,7 @@ mod source;
 mod text;
 
 pub(crate) use header::Header;
-pub(crate) use source::{is_member_for, matrix_name};
+pub(crate) use source::matrix_name;
 
 use crate::matrix::Matrix;
 use kernelmark_harness::{Error, Result};
@@ -26,6 +26,9 @@ enum Fault {
     AtLine(usize, String),
     #[error("{0}")]
     Whole(String),
+    /// A row and a column, from 0.
+    #[error("both ({col},{row}) and ({row},{col}) are given in a symmetric file", row = .0 + 1, col = .1 + 1)]
+    BothTriangles(u32, u32),
     #[error(transparent)]
     Io(#[from] std::io::Error),
 }
@@ -38,7 +41,15 @@ pub fn read(path: &Path) -> Result<Matrix> {
             _ => assemble::matrix::<2>(&header, body::read(&header, &mut blocks)?),
         };
         blocks.into_source().finish()?;
-        matrix
+        matrix.map_err(|fault| match fault {
+            Fault::BothTriangles(row, col) => {
+                match with_header(path, |header, blocks| body::line_of_both(&header, blocks, [row, col])) {
+                    Ok(Some(line)) => Fault::AtLine(line, fault.to_string()),
+                    _ => fault,
+                }
+            }
+            other => other,
+        })
     })
 }
 

@@ -1,9 +1,9 @@
 //! The text of a matrix file, whatever it is wrapped in. Nothing is unpacked to disk.
 
 use super::Fault;
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::MultiGzDecoder;
 use std::fs::File;
-use std::io::{self, Read, Take};
+use std::io::{self, BufRead, BufReader, Read, Take};
 use std::path::Path;
 
 /// The endings of the files that are read.
@@ -12,32 +12,56 @@ const ENDINGS: [&str; 4] = [".mtx.gz", ".tar.gz", ".tgz", ".mtx"];
 /// The most that deflate can compress by: 258 bytes in two bits.
 const BEST_COMPRESSION: u64 = 1032;
 
+const GZIP_MARK: [u8; 2] = [0x1f, 0x8b];
+const TAR_BLOCK: u64 = 512;
+
 pub(super) struct Source {
     text: Take<Box<dyn Read + Send>>,
     /// A length that the text cannot exceed.
     pub most_bytes: u64,
+    /// In an archive, the matrix's name and its size.
+    member: Option<(String, u64)>,
 }
 
 impl Source {
     pub fn open(path: &Path) -> Result<Self, Fault> {
         let file = File::open(path)?;
-        let stored = Some(file.metadata()?).filter(|file| file.is_file()).map_or(u64::MAX, |file| file.len());
-        let inflated = stored.saturating_mul(BEST_COMPRESSION);
-        let new = |text: Box<dyn Read + Send>, end, most_bytes| Ok(Self { text: text.take(end), most_bytes });
-        if ends_with(path, ".tar.gz") || ends_with(path, ".tgz") {
-            let mut archive = tar::Archive::new(MultiGzDecoder::new(file));
-            let size = advance_to_member(&mut archive, matrix_name(path).unwrap_or_default())?;
-            new(Box::new(archive.into_inner()), size, size.min(inflated))
-        } else if ends_with(path, ".gz") {
-            new(Box::new(MultiGzDecoder::new(file)), u64::MAX, inflated)
-        } else {
-            new(Box::new(file), u64::MAX, stored)
+        let (stored, mut file) = (file.metadata()?.len(), BufReader::new(file));
+        // Browsers unpack some downloads and leave their names, so the name does not tell.
+        let (bytes, most_bytes): (Box<dyn Read + Send>, _) = match file.fill_buf()?.starts_with(&GZIP_MARK) {
+            true => (Box::new(MultiGzDecoder::new(file)), stored.saturating_mul(BEST_COMPRESSION)),
+            false => (Box::new(file), stored),
+        };
+        if !(ends_with(path, ".tar.gz") || ends_with(path, ".tgz")) {
+            return Ok(Self { text: bytes.take(u64::MAX), most_bytes, member: None });
         }
+        let (mut archive, name) = (tar::Archive::new(bytes), matrix_name(path).unwrap_or_default());
+        // A second download is named `m (1)`.
+        let name = name
+            .rsplit_once(" (")
+            .filter(|(_, copy)| copy.trim_end_matches(')').parse::<u32>().is_ok())
+            .map_or(name, |(name, _)| name);
+        let missing = || Fault::Whole(format!("the archive has no {name}.mtx; it must be named like its matrix"));
+        let size = advance_to_member(&mut archive, name)?.ok_or_else(missing)?;
+        Ok(Self {
+            text: archive.into_inner().take(size),
+            most_bytes: size.min(most_bytes),
+            member: Some((name.into(), size)),
+        })
     }
 
-    /// Reads whatever follows the text, because gzip's checksum comes last.
-    pub fn finish(self) -> io::Result<()> {
-        io::copy(&mut self.text.into_inner(), &mut io::sink()).map(drop)
+    /// Reads whatever follows the text: an archive may have another matrix of that name, and gzip's checksum comes last.
+    pub fn finish(self) -> Result<(), Fault> {
+        let mut rest = self.text.into_inner();
+        if let Some((name, size)) = self.member {
+            io::copy(&mut (&mut rest).take(size.next_multiple_of(TAR_BLOCK) - size), &mut io::sink())?;
+            if advance_to_member(&mut tar::Archive::new(&mut rest), &name)?.is_some() {
+                return Err(Fault::Whole(format!(
+                    "the archive has more than one {name}.mtx; unpack the one that is meant"
+                )));
+            }
+        }
+        Ok(io::copy(&mut rest, &mut io::sink()).map(drop)?)
     }
 }
 
@@ -47,20 +71,17 @@ impl Read for Source {
     }
 }
 
-/// Leaves the archive's reader at the start of the matrix `name`, and returns its size.
-fn advance_to_member(archive: &mut tar::Archive<impl Read>, name: &str) -> Result<u64, Fault> {
+/// Leaves the archive's reader at the start of the next matrix `name`, and returns its size. An archive also holds
+/// right-hand sides and the like.
+fn advance_to_member(archive: &mut tar::Archive<impl Read>, name: &str) -> io::Result<Option<u64>> {
     for member in archive.entries()? {
         let member = member?;
-        if is_member_for(&member.path()?, name) {
-            return Ok(member.size());
+        let is_named = member.path()?.file_name().is_some_and(|file| file.eq_ignore_ascii_case(format!("{name}.mtx")));
+        if is_named && member.header().entry_type().is_file() {
+            return Ok(Some(member.size()));
         }
     }
-    Err(Fault::Whole(format!("the archive has no {name}.mtx; it must be named like its matrix")))
-}
-
-/// Whether a member is the matrix of the archive `name`, which also holds right-hand sides and the like.
-pub(crate) fn is_member_for(member: &Path, name: &str) -> bool {
-    member.file_name().is_some_and(|file| file.eq_ignore_ascii_case(format!("{name}.mtx")))
+    Ok(None)
 }
 
 /// A file's name without its ending, if that is one of a matrix file.

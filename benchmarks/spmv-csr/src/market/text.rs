@@ -47,9 +47,9 @@ pub(super) fn take_line<'a>(text: &mut &'a [u8]) -> &'a [u8] {
     line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
 }
 
-/// Whether a line is neither blank nor a comment.
+/// Whether a line is neither blank, a comment nor the end mark of DOS.
 pub(super) fn is_data(line: &[u8]) -> bool {
-    line.first().is_some_and(|first| *first != b'%')
+    line.first().is_some_and(|first| ![b'%', 0x1a].contains(first))
 }
 
 /// The words of a line of data, up to any comment.

@@ -92,6 +92,24 @@ fn every_benchmark_has_a_check_that_can_fail() {
 }
 
 #[test]
+fn a_long_row_of_a_users_matrix_cannot_be_left_out() {
+    let sandbox = Sandbox::new();
+    let entries: String = (1..=200_000).map(|col| format!("1 {col}\n")).collect();
+    sandbox.write("row.mtx", &format!("%%MatrixMarket matrix coordinate pattern general\n1 200000 200000\n{entries}"));
+    let run = || {
+        sandbox
+            .run("spmv-csr row.mtx --precision f32 --check --variant baseline --kernel-dir kernels")
+            .1
+            .remove(0)
+            .status
+    };
+    sandbox.plant("spmv-csr/baseline.cl", "= sum;", "= 1 * sum;");
+    assert_eq!(run(), Status::Ok);
+    sandbox.plant("spmv-csr/baseline.cl", "= 1 * sum;", "= 0 * sum;");
+    assert_eq!(run(), Status::Wrong);
+}
+
+#[test]
 fn a_build_failure_shows_the_log_and_a_changed_signature_is_named() {
     for (old, new, message) in [
         (STORE, "stoer(g);", "sgemm/naive.cl:"),

@@ -56,6 +56,7 @@ pub fn spmv<T: Real>(setup: &mut Setup, csr: &HostCsr<T>) -> Result<()> {
     let library = Library::open("cuSPARSE", &["libcusparse.so.12", "cusparse64_12.dll"])?;
     require!(!csr.columns.is_empty(), "the matrix has no entries");
     let (rows, parts, double) = (csr.starts.len() - 1, 1 + usize::from(csr.complex), size_of::<T>() == 8);
+    assert_eq!(csr.values.len(), parts * csr.columns.len());
 
     let start = Instant::now();
     let arrays: [&[f32]; 4] = [
