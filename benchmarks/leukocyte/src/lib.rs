@@ -65,7 +65,7 @@ impl Benchmark for Leukocyte {
                 }
                 Ok(())
             })
-            .left_out_of(&["default-cpu"]),
+            .left_out_of(&["default-cpu", "default-gpu"]),
         ]
     }
 

@@ -14,8 +14,13 @@ fn both() -> [InProcess; 2] {
 /// No variant may be wrong, and neither `auto` nor `baseline` may skip. Returns those that passed.
 fn all_pass(line: &str) -> Vec<String> {
     let passing = |harness: InProcess| {
-        let variants: Vec<_> = harness.variants().into_iter().filter(|name| *name != "clblast").collect();
+        let variants: Vec<_> =
+            harness.variants().into_iter().filter(|name| !["clblast", "cudnn"].contains(name)).collect();
         let passed = harness.passing(line, &variants);
+        // cuDNN captures a stream for some plans, and CUDA then refuses to let another thread wait for the card.
+        static CUDA: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        let _alone = CUDA.lock();
+        harness.passing(line, &["cudnn"]);
         assert!(passed.contains(&"auto".into()) && passed.contains(&"baseline".into()), "{line}: {passed:?}");
         passed
     };
