@@ -77,18 +77,18 @@ impl Solution {
 }
 
 fn sweep(field: &Array2<f64>, image: &Array2<f64>, rule: &Rule) -> Array2<f64> {
-    let [vx, vy] = rule.flow.map(f64::from);
-    let (rows, cols) = field.dim();
+    let ((rows, cols), [vx, vy]) = (field.dim(), rule.flow.map(f64::from));
+    let steepness = NEIGHBOURS.map(|(down, across)| (across as f64 * vx + down as f64 * vy) / rule.step_width);
     Array2::from_shape_fn((rows, cols), |(i, j)| {
-        let inflow = |&(down, across): &(isize, isize)| {
-            let neighbour =
-                (i.saturating_add_signed(down).min(rows - 1), j.saturating_add_signed(across).min(cols - 1));
-            let difference = field[neighbour] - field[(i, j)];
-            let along = across as f64 * vx + down as f64 * vy;
-            (0.5 + (along * difference / rule.step_width).atan() / RODINIA_PI) * difference
-        };
-        let diffused = field[(i, j)] + MU / LAMBDA * NEIGHBOURS.iter().map(inflow).sum::<f64>();
-        diffused - image[(i, j)] * (diffused - image[(i, j)]) / LAMBDA
+        let (own, edge, mut inflow) = (field[(i, j)], image[(i, j)], 0.0);
+        let near_rows = [i.saturating_sub(1), i, (i + 1).min(rows - 1)];
+        let near_cols = [j.saturating_sub(1), j, (j + 1).min(cols - 1)];
+        for ((down, across), steepness) in NEIGHBOURS.iter().zip(&steepness) {
+            let difference = field[(near_rows[(down + 1) as usize], near_cols[(across + 1) as usize])] - own;
+            inflow += (0.5 + (steepness * difference).atan() * (1.0 / RODINIA_PI)) * difference;
+        }
+        let diffused = own + MU / LAMBDA * inflow;
+        diffused - edge * (diffused - edge) * (1.0 / LAMBDA)
     })
 }
 
