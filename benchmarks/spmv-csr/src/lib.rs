@@ -59,7 +59,8 @@ impl Spmv {
                     let (path, row) = (path.display(), index / parts + 1);
                     return Err(Error::Input(format!("{path}: row {row} overflows a {}", T::NAME)));
                 }
-                // The bound for any data would pass a long row of zeros. The signs of x are random, so errors grow as a root.
+                // The bound for any data would pass a long row of zeros. The signs of x are random, so errors
+                // grow only as the root of its length.
                 let terms = |index: usize| parts * pattern.row(index / parts).len();
                 Reference::any_sums::<T>(shape, values, magnitudes, |index| {
                     terms(index).min(8 * terms(index).isqrt() + 32)

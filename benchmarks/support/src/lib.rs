@@ -1,4 +1,5 @@
-//! What kernelmark's benchmarks share: launching GEMM, convolution layers and their reference, image files and peer libraries.
+//! What kernelmark's benchmarks share: launching GEMM, convolution layers and their reference, reading image files,
+//! and peer libraries.
 
 pub mod conv;
 pub mod decode;
