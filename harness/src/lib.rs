@@ -34,4 +34,5 @@ pub use entry::Entry;
 pub use error::{Error, Result};
 pub use in_process::InProcess;
 pub use params::Params;
+pub use report::write_atomically;
 pub use setup::Setup;

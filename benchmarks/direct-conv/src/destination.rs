@@ -1,9 +1,10 @@
 //! Writing filtered images.
 
 use crate::filter::Filters;
+use image::codecs::png::PngEncoder;
 use image::{ColorType, DynamicImage, ImageFormat, Rgba32FImage};
-use kernelmark_harness::{Error, Result};
-use std::io::Write;
+use kernelmark_harness::{Error, Result, write_atomically};
+use std::io;
 use std::path::{Path, PathBuf};
 
 /// The file for each filter: `output` itself or, of several, `OUTPUT-NAME.png`. Numbers are named by their place.
@@ -60,22 +61,13 @@ impl Destination {
                     pixel[channel] = if is_gradient { plane(0).hypot(plane(1)) } else { plane(0) }.clamp(0.0, 1.0);
                 }
             }
-            save(&converted(pixels.into(), self.colour), &path).map_err(Error::at(&path))?;
+            let image = converted(pixels.into(), self.colour);
+            write_atomically(&path, |file| image.write_with_encoder(PngEncoder::new(file)).map_err(io::Error::other))?;
             eprintln!("wrote {}", path.display());
             first += filter.count();
         }
         Ok(())
     }
-}
-
-/// Replaces the file whole, which also leaves alone any other name that it has.
-fn save(image: &DynamicImage, path: &Path) -> std::io::Result<()> {
-    let folder = Path::new(".").join(path.parent().unwrap_or(Path::new(".")));
-    let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-    let mut bytes = std::io::Cursor::new(Vec::new());
-    image.write_to(&mut bytes, ImageFormat::Png).map_err(std::io::Error::other)?;
-    file.write_all(bytes.get_ref())?;
-    Ok(file.persist(path).map(drop)?)
 }
 
 /// PNG has no floats, so those become 16 bits.

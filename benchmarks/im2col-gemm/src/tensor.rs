@@ -9,7 +9,7 @@ const TILE_M: usize = 128;
 const DEPTH: usize = 32;
 
 pub(crate) fn launch(setup: &mut Setup, stage: &Stage) -> Result<()> {
-    require!(setup.device().nvidia_capability == Some(90), "needs an NVIDIA Hopper GPU (compute capability 9.0)");
+    require!(setup.device().is_hopper(), "needs an NVIDIA Hopper GPU (compute capability 9.0)");
     let (layer, units) = (&stage.layer, setup.device().compute_units);
     let params = setup.params("im2col-gemm/tensor", &defaults(layer, units))?;
     let (width, run) = (params["tile_n"], implicit::run(layer, DEPTH)?);

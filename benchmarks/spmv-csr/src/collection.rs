@@ -8,7 +8,7 @@ use std::path::PathBuf;
 #[derive(Clone, Copy)]
 pub(crate) struct Listed<'a> {
     group: &'a str,
-    pub name: &'a str,
+    name: &'a str,
 }
 
 impl<'a> Listed<'a> {

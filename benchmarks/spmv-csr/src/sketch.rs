@@ -21,10 +21,11 @@ pub(crate) fn of(pattern: Pattern) -> Sketch {
 
     // Class 0 has the empty rows, and class c the lengths from 2^(c - 1) up to 2^c.
     let class = |length: usize| (usize::BITS - length.leading_zeros()) as usize;
-    let mut classes = vec![0; class(pattern.longest()) + 1];
+    let longest = pattern.longest();
+    let mut classes = vec![0; class(longest) + 1];
     (0..rows).for_each(|row| classes[class(pattern.row(row).len())] += 1);
     let labelled = classes.into_iter().enumerate().map(|(class, count)| (label((1 << class) / 2), count));
-    let (mean, longest) = (entries as f64 / rows as f64, pattern.longest());
+    let mean = entries as f64 / rows as f64;
     Sketch {
         caption: format!("{rows} x {cols}, {entries} entries; a row has {mean:.1} on average and at most {longest}"),
         map: Sketch::shades(&counts),

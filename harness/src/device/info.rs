@@ -65,6 +65,11 @@ pub struct DeviceInfo {
 }
 
 impl DeviceInfo {
+    /// Whether this is an NVIDIA GPU of compute capability 9.0, such as the H100 and H200.
+    pub fn is_hopper(&self) -> bool {
+        self.nvidia_capability == Some(90)
+    }
+
     /// Whether kernels shaped for CPUs suit it.
     pub fn is_cpu(&self) -> bool {
         self.kind == DeviceKind::Cpu

@@ -102,8 +102,8 @@ pub(super) fn write_json(run: &Run, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out)
 }
 
-/// Writes a file beside `path` and renames it into place.
-pub(crate) fn write_atomically(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+/// Writes a file beside `path` and renames it into place, which leaves alone any other name that the old file has.
+pub fn write_atomically(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let attempt = || {
         let folder = path.parent().unwrap_or(Path::new("."));
         let mut file = BufWriter::new(tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?);

@@ -7,7 +7,8 @@ mod plot;
 mod table;
 mod view;
 
-pub(crate) use folder::{Folder, write_atomically};
+pub(crate) use folder::Folder;
+pub use folder::write_atomically;
 pub(crate) use table::device_table;
 
 use crate::record::{Record, Run, Status};

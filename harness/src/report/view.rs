@@ -21,11 +21,15 @@ pub(super) fn named<'a>(case: &'a [Record], variant: &str) -> Option<&'a Record>
     case.iter().find(|record| record.variant == variant)
 }
 
-/// The fastest variant of one kind.
-pub(super) fn fastest(case: &[Record], kind: Kind) -> Option<&Record> {
-    let timed =
-        case.iter().filter(|record| record.kind == kind).filter_map(|record| Some((record, record.median_ms()?)));
+/// The fastest of those that have a time.
+pub(super) fn fastest<'a>(records: impl Iterator<Item = &'a Record>) -> Option<&'a Record> {
+    let timed = records.filter_map(|record| Some((record, record.median_ms()?)));
     timed.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(record, _)| record)
+}
+
+/// The fastest variant of one kind.
+pub(super) fn fastest_of(case: &[Record], kind: Kind) -> Option<&Record> {
+    fastest(case.iter().filter(|record| record.kind == kind))
 }
 
 /// How many times faster `record` is than `other`.
@@ -170,7 +174,7 @@ pub(super) fn cells(record: &Record, case: &[Record]) -> [String; 16] {
         number(record.gbps()),
         number(record.frame_rate()),
         number(speedup(Some(record), named(case, BASELINE))),
-        number(speedup(Some(record), fastest(case, Kind::Peer))),
+        number(speedup(Some(record), fastest_of(case, Kind::Peer))),
         record.accuracy.map(|accuracy| format!("{:.1e}", accuracy.max_error)).unwrap_or_default(),
         number(record.median_ms().and(Some(record.costs.prepare_ms)).filter(|ms| *ms > 0.0)),
         repaid_in(record, case).map(|count| count.to_string().replace("inf", "never")).unwrap_or_default(),

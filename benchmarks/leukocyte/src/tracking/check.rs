@@ -51,13 +51,8 @@ impl Tracking {
         let expected = self.extremes.iter().zip(tracked.scores).map(|([low, high], actual)| {
             match detect::strongest([*low, *high]) {
                 best if (low + high).abs() > score_tolerance(best) => best,
-                _ => {
-                    if *actual < 0.0 {
-                        *low
-                    } else {
-                        *high
-                    }
-                }
+                _ if *actual < 0.0 => *low,
+                _ => *high,
             }
         });
         let (expected, shape): (Vec<_>, _) = (expected.collect(), self.extremes.shape());

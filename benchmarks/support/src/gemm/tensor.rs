@@ -22,7 +22,7 @@ pub fn tensor_f16(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
 }
 
 fn launch(setup: &mut Setup, gemm: &Gemm, try_f16: bool) -> Result<()> {
-    require!(setup.device().nvidia_capability == Some(90), "needs an NVIDIA Hopper GPU (compute capability 9.0)");
+    require!(setup.device().is_hopper(), "needs an NVIDIA Hopper GPU (compute capability 9.0)");
     let gemm = gemm.transposed_if(gemm.shape.c.cols > gemm.shape.c.rows);
     let ([m, n, k], units) = (gemm.shape.sizes(), setup.device().compute_units);
     let (tile_n, slices) = cheapest_tiling([m, n, k], units, !try_f16);

@@ -16,7 +16,7 @@ pub(super) fn draw(canvas: &Canvas, cases: &[&[Record]], peers: &[&str]) -> Draw
     let named = |name: &str, style| series(name, style, &|case| view::named(case, name)?.gflops());
     let mut all = vec![
         named(view::BASELINE, (colour::BASELINE, SQUARE)),
-        series("best portable", (colour::PORTABLE, UPRIGHT), &|case| view::fastest(case, Kind::Opencl)?.gflops()),
+        series("best portable", (colour::PORTABLE, UPRIGHT), &|case| view::fastest_of(case, Kind::Opencl)?.gflops()),
     ];
     all.extend(peers.iter().zip(marks::peer_styles()).map(|(peer, style)| named(peer, style)));
     all.push(named(AUTO, (colour::AUTO, DIAMOND)));

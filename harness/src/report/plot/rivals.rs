@@ -12,19 +12,15 @@ pub(super) fn shared_cases<'a>(one: &'a [Record], other: &'a [Record]) -> Vec<[&
     view::cases(one).filter_map(pair).filter(|pair| pair.iter().all(|case| fastest_own(case).is_some())).collect()
 }
 
-fn fastest<'a>(records: impl Iterator<Item = &'a Record>) -> Option<&'a Record> {
-    let timed = records.filter_map(|record| Some((record, record.median_ms()?)));
-    timed.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(record, _)| record)
-}
-
 fn fastest_own(case: &[Record]) -> Option<&Record> {
-    fastest(case.iter().filter(|record| record.kind != Kind::Peer))
+    view::fastest(case.iter().filter(|record| record.kind != Kind::Peer))
 }
 
 pub(super) fn draw(canvas: &Canvas, cases: &[[&[Record]; 2]], peers: &[&str]) -> Drawn {
     let mut all = Vec::new();
     for (peer, style) in peers.iter().zip(marks::peer_styles()) {
-        let best = cases.iter().map(|pair| fastest(pair.iter().filter_map(|case| view::named(case, peer)))?.gflops());
+        let best =
+            cases.iter().map(|pair| view::fastest(pair.iter().filter_map(|case| view::named(case, peer)))?.gflops());
         all.push(Series { name: peer.to_string(), style, rates: best.collect(), workspaces: Vec::new() });
     }
     for (side, style) in [(colour::PORTABLE, SQUARE), (colour::AUTO, DIAMOND)].into_iter().enumerate() {

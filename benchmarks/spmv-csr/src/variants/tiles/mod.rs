@@ -6,7 +6,7 @@ use super::Operands;
 use super::combine::Partials;
 use crate::matrix::{LIMIT, Pattern};
 use kernelmark_harness::check::Real;
-use kernelmark_harness::{DeviceInfo, Grid, Result, Setup, require};
+use kernelmark_harness::{Grid, Result, Setup, require};
 use rayon::prelude::*;
 use schedule::{Limits, Tile};
 use std::ops::Range;
@@ -21,7 +21,7 @@ pub(crate) fn tiles<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Resul
     let (pattern, device, bytes) = (operands.pattern, setup.device(), operands.number_bytes());
     let params = setup.params("spmv-csr/tiles", &derived(setup, pattern, bytes))?;
     let (group, kib) = (params["group"], params["local_kib"]);
-    if !is_hopper(device) {
+    if !device.is_hopper() {
         setup.require_local_memory(kib << 10)?;
     }
     let limits = Limits { step: group * params["items"], slots: (kib << 10) / bytes };
@@ -45,14 +45,10 @@ pub(crate) fn tiles<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Resul
     partials.combine(setup, &program, &sums, &y)
 }
 
-fn is_hopper(device: &DeviceInfo) -> bool {
-    device.nvidia_capability == Some(90)
-}
-
 fn derived(setup: &Setup, pattern: Pattern, bytes: usize) -> [(&'static str, usize); 5] {
     // Random columns lie close together only in the tallest tiles. Otherwise smaller groups hide each other's barriers.
     let (device, random) = (setup.device(), pattern.scatter() > 0.8);
-    let (group, kib, per_unit) = match is_hopper(device) {
+    let (group, kib, per_unit) = match device.is_hopper() {
         true if random => (1024, HOPPER_LOCAL_KIB, 1),
         true => (512, 64, 3),
         false => (setup.group_size(256), (device.local_memory as usize >> 10).min(32), 2),
