@@ -1,5 +1,6 @@
-//! Kernel sources and problem sets: embedded, or from the folder that `--kernel-dir` names.
+//! Embedded kernel sources and data, and where files are kept between runs.
 
+use crate::kernel_dir::Edits;
 use crate::{Error, Result};
 use include_dir::Dir;
 use sha2::{Digest, Sha256};
@@ -26,30 +27,30 @@ impl Assets {
         files.filter_map(|file| Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?)))
     }
 
+    /// The shipped text of a kernel file.
+    pub(crate) fn kernel(&self, file: &str) -> Option<&'static str> {
+        self.kernels.get_file(file)?.contents_utf8()
+    }
+
     /// A kernel's source with each `#include "path"` replaced, once, by that file. Paths start at the kernel folder.
-    pub(crate) fn source(&self, kernel_dir: Option<&Path>, file: &str) -> Result<String> {
+    pub(crate) fn source(&self, edits: Option<&Edits>, file: &str) -> Result<String> {
         let mut source = String::new();
-        self.expand(kernel_dir, file, &mut Vec::new(), &mut source)?;
+        self.expand(edits, file, &mut Vec::new(), &mut source)?;
         Ok(source)
     }
 
-    fn expand(&self, kernel_dir: Option<&Path>, file: &str, seen: &mut Vec<String>, out: &mut String) -> Result<()> {
+    fn expand(&self, edits: Option<&Edits>, file: &str, seen: &mut Vec<String>, out: &mut String) -> Result<()> {
         if seen.iter().any(|name| name == file) {
             return Ok(());
         }
         seen.push(file.to_owned());
-        let text = match kernel_dir {
-            Some(folder) => read_text(&folder.join(file))?,
-            None => {
-                let text = self.kernels.get_file(file).and_then(|file| file.contents_utf8());
-                text.ok_or_else(|| Error::Input(format!("there is no kernel file {file}")))?.to_owned()
-            }
-        };
+        let text = edits.and_then(|edits| edits.get(file)).map(String::as_str).or(self.kernel(file));
+        let text = text.ok_or_else(|| Error::Input(format!("there is no kernel file {file}")))?;
         *out += &format!("#line 1 \"{file}\"\n");
         for (index, line) in text.lines().enumerate() {
-            match line.trim().strip_prefix("#include \"").and_then(|rest| rest.split_once('"')) {
-                Some((included, _)) => {
-                    self.expand(kernel_dir, included, seen, out)?;
+            match included(line) {
+                Some(included) => {
+                    self.expand(edits, included, seen, out)?;
                     *out += &format!("#line {} \"{file}\"\n", index + 2);
                 }
                 None => out.extend([line, "\n"]),
@@ -57,6 +58,11 @@ impl Assets {
         }
         Ok(())
     }
+}
+
+/// The file that a line of a kernel includes.
+pub(crate) fn included(line: &str) -> Option<&str> {
+    line.trim().strip_prefix("#include \"")?.split_once('"').map(|(file, _)| file)
 }
 
 /// Where things are kept between runs: `KERNELMARK_CACHE`, or else a folder in the user's cache, if there is one.

@@ -2,7 +2,7 @@
 
 use crate::check::{Outputs, Verdict};
 use crate::record::{Kind, Part, Sketch};
-use crate::{Array, Assets, DeviceInfo, Result, Setup, Subcommand};
+use crate::{Arithmetic, Array, Assets, DeviceInfo, Result, Setup, Subcommand};
 use serde::{Deserialize, Serialize};
 
 /// One generated problem (inputs and reference), and through its associated items the benchmark as a whole.
@@ -11,9 +11,11 @@ pub trait Benchmark: Sized + 'static {
     const NAME: &'static str;
     /// One line for `--help`.
     const ABOUT: &'static str;
+    /// Arguments that `--help` shows as examples.
+    const EXAMPLES: &'static [&'static str] = &[];
     /// Where its kernels, problem sets and parameters are embedded.
     const ASSETS: Assets;
-    /// Its folder under `sets/`, which must hold `default-gpu`, `default-cpu`, `quick` and `probe`.
+    /// Its folder under `sets/`, which must hold `default-gpu`, `default-cpu`, `quick`, `probe` and `sanitize`.
     const SETS: &'static str = Self::NAME;
 
     /// Its own command-line arguments, which are also the syntax of a line in a problem set.
@@ -27,6 +29,10 @@ pub trait Benchmark: Sized + 'static {
     fn generate(case: Self::Case, seed: u64) -> Result<Self>;
     /// The work that rates are computed from, the same for every variant.
     fn work(&self) -> Work;
+    /// The precision of that work, which decides its roof.
+    fn arithmetic(&self) -> Arithmetic {
+        Arithmetic::F32
+    }
     /// Every variant but `auto`, in the order of the table.
     fn variants() -> Vec<Variant<Self>>;
     /// The variants that `auto` tries, best first. It is the first one that the device can run.
@@ -40,6 +46,10 @@ pub trait Benchmark: Sized + 'static {
     /// Writes what the user asked to have made from an output that passed its check, such as a filtered image.
     fn export(&self, _outputs: &Outputs) -> Result<()> {
         Ok(())
+    }
+    /// What there is to count in an output that passed its check, by name.
+    fn tallies(&self, _outputs: &Outputs) -> Vec<(&'static str, usize)> {
+        Vec::new()
     }
     /// A picture of the input, to be drawn beside the results.
     fn sketch(&self) -> Option<Sketch> {

@@ -2,7 +2,9 @@
 
 use crate::check::{Outputs, Verdict};
 use crate::record::{Kind, Part, Sketch};
-use crate::{Array, Assets, Benchmark, Case, DeviceInfo, Error, Footprint, Result, Setup, Subcommand, Work};
+use crate::{
+    Arithmetic, Array, Assets, Benchmark, Case, DeviceInfo, Error, Footprint, Result, Setup, Subcommand, Work,
+};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 
 /// The variant that stands for a benchmark's own choice.
@@ -12,6 +14,7 @@ pub(crate) const AUTO: &str = "auto";
 pub struct Entry {
     pub(crate) name: &'static str,
     pub(crate) about: &'static str,
+    pub(crate) examples: &'static [&'static str],
     pub(crate) assets: Assets,
     pub(crate) sets: &'static str,
     pub(crate) variants: Vec<(&'static str, Kind)>,
@@ -34,6 +37,14 @@ pub(crate) struct CaseSpec {
     pub irrelevant_variants: Vec<&'static str>,
 }
 
+impl CaseSpec {
+    /// This case with rows for these of a benchmark's variants alone.
+    pub fn with_only(self, entry: &Entry, wanted: impl Fn(&str) -> bool) -> Self {
+        let others = entry.variants.iter().map(|(name, _)| *name).filter(|name| !wanted(name));
+        Self { irrelevant_variants: others.collect(), ..self }
+    }
+}
+
 impl Entry {
     /// The entry of benchmark `B`.
     pub fn of<B: Benchmark>() -> Self {
@@ -42,6 +53,7 @@ impl Entry {
         Self {
             name: B::NAME,
             about: B::ABOUT,
+            examples: B::EXAMPLES,
             assets: B::ASSETS,
             sets: B::SETS,
             variants,
@@ -82,12 +94,24 @@ impl Entry {
         (self.generate)(&self.parser().try_get_matches_from(arguments).map_err(usage)?, seed)
     }
 
+    pub(crate) fn variant_names(&self) -> Vec<String> {
+        self.variants.iter().map(|(name, _)| name.to_string()).collect()
+    }
+
     pub(crate) fn kind(&self, variant: &str) -> Result<Kind> {
         self.variants.iter().find(|(name, _)| *name == variant).map(|(_, kind)| *kind).ok_or_else(|| {
             let names: Vec<_> = self.variants.iter().map(|(name, _)| *name).collect();
             Error::Input(format!("{} has no variant `{variant}`; it has {}", self.name, names.join(", ")))
         })
     }
+}
+
+/// The benchmark of that name.
+pub(crate) fn named<'a>(entries: &'a [Entry], name: &str) -> Result<&'a Entry> {
+    entries.iter().find(|entry| entry.name == name).ok_or_else(|| {
+        let names: Vec<_> = entries.iter().map(|entry| entry.name).collect();
+        Error::Input(format!("there is no benchmark `{name}`; there are {}", names.join(", ")))
+    })
 }
 
 fn typed_cases<B: Benchmark>(matches: &ArgMatches) -> Result<Vec<B::Case>> {
@@ -101,6 +125,8 @@ fn usage(error: clap::Error) -> Error {
 /// The object-safe part of [`Benchmark`].
 pub(crate) trait Problem {
     fn work(&self) -> Work;
+    fn arithmetic(&self) -> Arithmetic;
+    fn tallies(&self, outputs: &Outputs) -> Vec<(&'static str, usize)>;
     fn auto(&self, device: &DeviceInfo) -> Vec<&'static str>;
     fn set_up(&self, variant: &str, setup: &mut Setup) -> Result<()>;
     fn check(&self, outputs: &Outputs) -> Verdict;
@@ -114,6 +140,14 @@ pub(crate) trait Problem {
 impl<B: Benchmark> Problem for B {
     fn work(&self) -> Work {
         Benchmark::work(self)
+    }
+
+    fn arithmetic(&self) -> Arithmetic {
+        Benchmark::arithmetic(self)
+    }
+
+    fn tallies(&self, outputs: &Outputs) -> Vec<(&'static str, usize)> {
+        Benchmark::tallies(self, outputs)
     }
 
     fn auto(&self, device: &DeviceInfo) -> Vec<&'static str> {

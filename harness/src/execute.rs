@@ -3,11 +3,11 @@
 use crate::check::Mismatch;
 use crate::device::Device;
 use crate::entry::{AUTO, Problem};
-use crate::measure::{Cache, Runner, Sampler, Settings, Timer, doubts};
+use crate::measure::{Cache, Runner, Sampler, Settings, Timer, doubts, gauge_us};
 use crate::params::Values;
 use crate::record::{Kind, Record, Status};
 use crate::report::write_atomically;
-use crate::{Entry, Error, Outputs, Result, Setup, Work};
+use crate::{Arithmetic, Entry, Error, Outputs, Result, Setup, Work};
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
@@ -31,7 +31,7 @@ pub(crate) struct Job {
     pub too_slow: HashMap<String, Work>,
     /// Sampling stops at once when a warm launch takes longer than this.
     pub give_up_ms: Option<f64>,
-    /// Whether an output may be written for the user; not for the tuner's and the scheduler's own trials.
+    /// Whether an output may be written for the user; not for the harness's own trials, nor in a repeat.
     pub export: bool,
     /// Where the files that a benchmark makes of its output go.
     pub folder: Option<PathBuf>,
@@ -124,12 +124,13 @@ impl Execution<'_> {
     }
 
     pub fn blank(&self, variant: &str) -> Record {
-        Record { work: self.problem.work(), ..self.job.blank(self.entry, variant) }
+        let arithmetic = Some(self.problem.arithmetic()).filter(|arithmetic| *arithmetic != Arithmetic::F32);
+        Record { work: self.problem.work(), arithmetic, ..self.job.blank(self.entry, variant) }
     }
 
     /// Reports a variant's result, and returns whether the job can go on.
     fn conclude(&mut self, mut record: Record, outcome: Result<(), Failure>) -> bool {
-        if self.job.export && self.job.variants.first() == Some(&record.variant) {
+        if self.job.folder.is_some() && self.job.variants.first() == Some(&record.variant) {
             record.sketch = self.problem.sketch();
         }
         let ruined = matches!(outcome, Err(Failure::Error(Error::Driver(_))));
@@ -174,6 +175,7 @@ impl Execution<'_> {
         let mut setup = Setup::new(self.device, self.entry.assets, &self.job.settings, tuned, record);
         self.problem.set_up(&name, &mut setup)?;
         let mut runner = setup.finish();
+        record.held_bytes = Some(runner.bytes().saturating_sub(record.costs.workspace_bytes));
         let ms = self.launch(record, |alive| {
             runner.poison().and_then(|()| runner.restore()).and_then(|()| runner.run_watched(1, alive))
         })?;
@@ -207,6 +209,8 @@ impl Execution<'_> {
         let verdict = readback.overrun.map_or_else(|| self.problem.check(&readback.outputs), Err);
         let place = if first { "" } else { "the first launch was right, but in the last one " };
         record.accuracy = Some(verdict.map_err(|why| Failure::Wrong(Mismatch(format!("{place}{why}"))))?);
+        record.tallies =
+            self.problem.tallies(&readback.outputs).iter().map(|(name, n)| (name.to_string(), *n)).collect();
         if first && self.job.export {
             self.problem.export(&readback.outputs)?;
         }
@@ -281,7 +285,7 @@ impl Execution<'_> {
         if timing.median_ms <= 0.0 {
             return Err(Error::Driver("the device's timer gave a time of zero".into()).into());
         }
-        record.warnings = doubts(&timing, wall_ms, record.work, record.kind, &self.device.info);
+        record.warnings = doubts(&timing, wall_ms);
         record.timing = Some(timing);
         Ok(true)
     }
@@ -298,6 +302,7 @@ impl Execution<'_> {
             let launched = Instant::now();
             Ok((runner.run_watched(sampler.batch(), alive)?, since(launched)))
         })?;
+        sampler.gauge_us.extend((self.device.info.is_cpu() || runner.timer() == Timer::HostClock).then(gauge_us));
         sampler.add(ms, wall_ms, since(begun));
         Ok(ms)
     }

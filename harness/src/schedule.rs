@@ -1,10 +1,11 @@
-//! The parent's loop over devices, benchmarks and cases.
+//! The parent's loop over rounds, devices, benchmarks and cases.
 
 use crate::array::folder_name;
 use crate::cli::sets;
 use crate::entry::CaseSpec;
 use crate::execute::Job;
-use crate::measure::Settings;
+use crate::measure::{Settings, peaks_drifted};
+use crate::peaks::Peaks;
 use crate::process::Supervisor;
 use crate::record::{Record, Status};
 use crate::report::Reporter;
@@ -13,9 +14,13 @@ use crate::{DeviceInfo, Entry, Footprint, Result};
 use bytesize::ByteSize;
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 /// How much lower a variant's rate can be on a large case than on a default one, whose data may fit in a cache.
 const RATE_SLACK: f64 = 10.0;
+
+/// After a run this long, the peaks are measured again to see whether the device has changed.
+const LONG_RUN: Duration = Duration::from_secs(60);
 
 /// One benchmark on one device.
 pub(crate) struct Task<'a> {
@@ -29,7 +34,19 @@ pub(crate) struct Task<'a> {
     pub subfolder: PathBuf,
 }
 
-impl Task<'_> {
+impl<'a> Task<'a> {
+    /// Each case with the variants that are not irrelevant to it.
+    pub fn new(entry: &'a Entry, device: &DeviceInfo, cases: Vec<CaseSpec>) -> Self {
+        Self {
+            entry,
+            device: device.clone(),
+            cases,
+            variants: entry.variant_names(),
+            named: false,
+            subfolder: PathBuf::new(),
+        }
+    }
+
     pub fn job(&self, case: &CaseSpec, variants: Vec<String>, settings: &Settings) -> Job {
         let template = Record {
             benchmark: self.entry.name.into(),
@@ -41,13 +58,7 @@ impl Task<'_> {
             ..Record::default()
         };
         let save_arrays = settings.save_arrays.as_ref().map(|root| root.join(&self.subfolder));
-        Job {
-            template,
-            variants,
-            settings: Settings { save_arrays, ..settings.clone() },
-            export: true,
-            ..Job::default()
-        }
+        Job { template, variants, settings: Settings { save_arrays, ..settings.clone() }, ..Job::default() }
     }
 
     /// The variants that get a row for this case.
@@ -59,7 +70,7 @@ impl Task<'_> {
     /// A job for the harness's own use, which writes no files.
     pub fn trial(&self, case: &CaseSpec, variant: &str, settings: &Settings, budget_ms: Option<f64>) -> Job {
         let settings = Settings { budget_ms, save_arrays: None, print_source: false, ..settings.clone() };
-        Job { export: false, ..self.job(case, vec![variant.to_owned()], &settings) }
+        self.job(case, vec![variant.to_owned()], &settings)
     }
 }
 
@@ -68,18 +79,68 @@ pub(crate) struct Scheduler {
     pub reporter: Reporter,
     pub tuner: Tuner,
     pub settings: Settings,
+    /// Whether cases may write where their arguments say, as direct-conv's `--output` does.
+    pub export: bool,
 }
 
 impl Scheduler {
-    /// Runs every case of a task, and returns whether any of them had input that could not be used.
-    pub fn run(&mut self, task: &Task) -> Result<bool> {
-        let (mut refused, mut too_slow) = (false, HashMap::new());
+    /// Runs every task in every round, and returns whether any case had input that could not be used.
+    pub fn run(&mut self, tasks: &[Task]) -> Result<bool> {
+        let (mut refused, began) = (false, Instant::now());
+        for round in 0..self.settings.rounds.unwrap_or(1) {
+            if round > 0 {
+                self.supervisor.retire_worker();
+                self.reporter.next_round();
+                (self.export, self.settings.save_arrays) = (false, None);
+                if let Tuner::Search(_) = self.tuner {
+                    self.tuner = Tuner::Cached;
+                }
+            }
+            for same in tasks.chunk_by(|a, b| a.device.index == b.device.index) {
+                let (device, first) = (&same[0].device, round == 0);
+                if first && self.settings.budget_ms.is_some() && !device.is_simulated() {
+                    self.measure_peaks(device)?;
+                }
+                for task in same {
+                    refused |= self.run_task(task, first)?;
+                }
+            }
+        }
+        for start in self.reporter.peaks().to_vec().iter().filter(|_| began.elapsed() > LONG_RUN) {
+            let Some(task) = tasks.iter().find(|task| task.device.index == start.device_index) else { continue };
+            let factor = if task.device.is_cpu() { 1.3 } else { 1.1 };
+            if let Some(doubt) = self.measure_peaks(&task.device)?.and_then(|end| peaks_drifted(start, &end, factor)) {
+                self.reporter.doubt_run(doubt);
+            }
+        }
+        Ok(refused)
+    }
+
+    /// A device whose peaks cannot be measured is still worth running on.
+    fn measure_peaks(&mut self, device: &DeviceInfo) -> Result<Option<Peaks>> {
+        self.reporter.begin_case("peaks of", &device.name);
+        let peaks = self.supervisor.peaks(device);
+        match &peaks {
+            Ok(peaks) => self.reporter.add_peaks(device, peaks)?,
+            Err(why) => self.reporter.doubt_run(format!(
+                "device {} has no peaks: {why}; its times may still hold, but check the device and its driver",
+                device.index
+            )),
+        }
+        Ok(peaks.ok())
+    }
+
+    fn run_task(&mut self, task: &Task, first_round: bool) -> Result<bool> {
+        let (mut refused, mut too_slow, mut remeasured) = (false, HashMap::new(), false);
         for case in &task.cases {
             self.reporter.begin_case(task.entry.name, &case.name);
             let name = format!("{}-device{}-{}", task.entry.name, task.device.index, folder_name(&case.name).display());
-            let folder = Some(self.reporter.folder().join(name));
-            let job =
-                Job { too_slow: too_slow.clone(), folder, ..task.job(case, task.variants_for(case), &self.settings) };
+            let job = Job {
+                too_slow: too_slow.clone(),
+                folder: first_round.then(|| self.reporter.folder().join(name)),
+                export: self.export,
+                ..task.job(case, self.reporter.still_to_run(task.variants_for(case)), &self.settings)
+            };
             if let Some(reason) = shortfall(&case.footprint, &task.device) {
                 let skip = |variant: &String| job.blank(task.entry, variant).ended(Status::Skipped, &reason);
                 self.reporter.add_case(job.variants.iter().map(skip).collect())?;
@@ -96,6 +157,10 @@ impl Scheduler {
                 }
             }
             refused |= outcome.refused;
+            // The peaks may have been taken at a bad moment, so they get a second chance before a rate is doubted.
+            if !remeasured && self.reporter.exceeds_peaks(&outcome.records) {
+                remeasured = self.measure_peaks(&task.device)?.is_some();
+            }
             self.reporter.add_case(outcome.records)?;
         }
         self.reporter.end_task()?;

@@ -5,7 +5,7 @@ use crate::device::{Application, Argument, Device, Driver, Element, Image, Kerne
 use crate::measure::{HostRunner, Runner, Settings};
 use crate::params::{Catalogue, Values};
 use crate::record::{Costs, Kind, Record};
-use crate::{Assets, Buffer, Defines, DeviceInfo, Error, Grid, Outputs, Params, Result, require};
+use crate::{Arithmetic, Assets, Buffer, Defines, DeviceInfo, Error, Grid, Outputs, Params, Result, require};
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -80,6 +80,11 @@ impl<'a> Setup<'a> {
         self.record.transform_bound = true;
     }
 
+    /// Says what does this variant's arithmetic, if not what the benchmark names, so that it gets the right roof.
+    pub fn computes_with(&mut self, arithmetic: Arithmetic) {
+        self.record.arithmetic = Some(arithmetic);
+    }
+
     /// Runs the first of `choices` that does not skip, and leaves no trace of the others.
     pub fn first_that_runs<T>(&mut self, choices: &[T], declare: impl Fn(&mut Self, &T) -> Result<()>) -> Result<()> {
         let mut reasons = Vec::new();
@@ -148,16 +153,18 @@ impl<'a> Setup<'a> {
 
     /// Builds a file of the kernel folder.
     pub fn program(&mut self, file: &str, defines: &Defines) -> Result<Program> {
-        let source = self.assets.source(self.settings.kernel_dir.as_deref(), file)?;
+        let source = self.assets.source(self.settings.edits.as_ref(), file)?;
         self.record.modified |= self.assets.source(None, file).ok().as_ref() != Some(&source);
         if source.contains("__asm__") {
             self.record.kind = Kind::OpenclPtx;
         }
+        self.record.build_options.clone_from(&self.settings.build_options);
+        let options = format!("{} {}", defines.options(), self.settings.build_options).trim_end().to_owned();
         if self.settings.print_source {
             let (variant, case) = (&self.record.variant, self.record.case.escape_debug());
-            eprintln!("// {file}, for {variant} on {case}\n// options: {}\n{source}", defines.options());
+            eprintln!("// {file}, for {variant} on {case}\n// options: {options}\n{source}");
         }
-        let program = self.device.build(file, &source, defines)?;
+        let program = self.device.build(file, &source, &options)?;
         if self.record.sources.insert(file.to_owned(), fingerprint(&source)).is_none() {
             self.plan.costs.build_ms += program.build_ms;
         }

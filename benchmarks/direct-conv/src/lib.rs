@@ -84,6 +84,10 @@ impl kernelmark_harness::Case for Case {
 impl Benchmark for DirectConv {
     const NAME: &'static str = "direct-conv";
     const ABOUT: &'static str = "Direct convolution of network layers and images";
+    const EXAMPLES: &'static [&'static str] = &[
+        "--layer n=1,c=3,h=224,w=224,k=64,r=7,s=7,stride=2,pad=3",
+        "--image photo.png --filter sobel --output edges.png",
+    ];
     const ASSETS: Assets = kernelmark_support::ASSETS;
     const SETS: &'static str = "conv";
 

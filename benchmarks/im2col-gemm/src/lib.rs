@@ -17,6 +17,7 @@ pub struct Im2colGemm(Convolution);
 impl Benchmark for Im2colGemm {
     const NAME: &'static str = "im2col-gemm";
     const ABOUT: &'static str = "Convolution as a matrix product: im2col, implicit GEMM and Winograd";
+    const EXAMPLES: &'static [&'static str] = &["--set resnet50 --batch 32 --bias --activation relu"];
     const ASSETS: Assets = kernelmark_support::ASSETS;
     const SETS: &'static str = "conv";
 

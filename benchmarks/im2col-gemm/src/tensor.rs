@@ -1,7 +1,7 @@
 //! The implicit GEMM on Hopper's tensor cores.
 
 use crate::implicit;
-use kernelmark_harness::{Grid, Result, Setup, require};
+use kernelmark_harness::{Arithmetic, Grid, Result, Setup, require};
 use kernelmark_support::conv::{Layer, Stage};
 
 /// The pixels in a tile, and the terms in a step.
@@ -10,6 +10,7 @@ const DEPTH: usize = 32;
 
 pub(crate) fn launch(setup: &mut Setup, stage: &Stage) -> Result<()> {
     require!(setup.device().is_hopper(), "needs an NVIDIA Hopper GPU (compute capability 9.0)");
+    setup.computes_with(Arithmetic::SplitTf32);
     let (layer, units) = (&stage.layer, setup.device().compute_units);
     let params = setup.params("im2col-gemm/tensor", &defaults(layer, units))?;
     let (width, run) = (params["tile_n"], implicit::run(layer, DEPTH)?);

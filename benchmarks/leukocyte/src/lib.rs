@@ -24,6 +24,7 @@ enum Problem {
 impl Benchmark for Leukocyte {
     const NAME: &'static str = "leukocyte";
     const ABOUT: &'static str = "Leukocyte detection and tracking on a video, and its IMGVF solver on edge maps";
+    const EXAMPLES: &'static [&'static str] = &["video.avi --frames 100", "--edge-map windows.npy --vx 1 --vy -0.5"];
     const ASSETS: Assets = kernelmark_support::ASSETS;
 
     type Args = Args;
@@ -91,6 +92,13 @@ impl Benchmark for Leukocyte {
         match &self.0 {
             Problem::Batch(batch) => batch.output(outputs),
             Problem::Tracking(tracking) => tracking.output(outputs),
+        }
+    }
+
+    fn tallies(&self, outputs: &Outputs) -> Vec<(&'static str, usize)> {
+        match &self.0 {
+            Problem::Batch(_) => Vec::new(),
+            Problem::Tracking(tracking) => vec![("cells", tracking.cells(outputs))],
         }
     }
 

@@ -27,6 +27,11 @@ pub struct Sgemm {
 impl Benchmark for Sgemm {
     const NAME: &'static str = "sgemm";
     const ABOUT: &'static str = "Single-precision matrix multiplication: C = alpha op(A) op(B) + beta C";
+    const EXAMPLES: &'static [&'static str] = &[
+        "--size 4096 --variant baseline,auto,cublas",
+        "--size 35x8457x2560 --trans TN --beta 1",
+        "--set deepbench --variant auto,cublas",
+    ];
     const ASSETS: Assets = kernelmark_support::ASSETS;
 
     type Args = Args;

@@ -14,7 +14,7 @@ use case::{Args, Case, Precision, Source};
 use kernelmark_harness::check::{Real, Reference, Verdict};
 use kernelmark_harness::record::Sketch;
 use kernelmark_harness::{
-    Array, Assets, Benchmark, DeviceInfo, Error, Outputs, Result, Subcommand, Variant, Work, random,
+    Arithmetic, Array, Assets, Benchmark, DeviceInfo, Error, Outputs, Result, Subcommand, Variant, Work, random,
 };
 use matrix::Matrix;
 use rand::Rng;
@@ -84,6 +84,8 @@ impl Spmv {
 impl Benchmark for Spmv {
     const NAME: &'static str = "spmv-csr";
     const ABOUT: &'static str = "The product of a sparse matrix and a vector: y = A x";
+    const EXAMPLES: &'static [&'static str] =
+        &["matrix.mtx", "stencil27:128 --precision f32", "--set large --variant auto,cusparse"];
     const ASSETS: Assets = kernelmark_support::ASSETS;
 
     type Args = Args;
@@ -106,6 +108,10 @@ impl Benchmark for Spmv {
         let [rows, cols, entries] = [pattern.rows(), pattern.cols, pattern.entries()].map(|n| n as f64);
         let value = parts * self.precision.bytes();
         Work { flops: 2.0 * parts * parts * entries, bytes: (entries + rows) * (value + 4.0) + cols * value }
+    }
+
+    fn arithmetic(&self) -> Arithmetic {
+        if self.precision == Precision::F32 { Arithmetic::F32 } else { Arithmetic::F64 }
     }
 
     fn variants() -> Vec<Variant<Self>> {

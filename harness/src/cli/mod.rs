@@ -1,33 +1,44 @@
 //! The command line of one benchmark, and of the suite.
 
 mod options;
+mod rerun;
+mod session;
 pub(crate) mod sets;
 mod subcommand;
 mod tasks;
+mod tools;
 
 pub use subcommand::Subcommand;
 
-use crate::process::{self, Supervisor, WORKER_FLAG};
-use crate::record::{FORMAT, Run};
-use crate::report::{self, Folder, Reporter};
-use crate::schedule::Scheduler;
-use crate::{Benchmark, Entry, Error, Result, device, params};
-use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
+use crate::process::{self, WORKER_FLAG};
+use crate::{Benchmark, Entry, Error, Result, report};
+use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, Subcommand as _};
 use options::Options;
+use session::{Program, Session};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::process::ExitCode;
+use tools::Tool;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-/// A wrong answer or a failed case.
+/// A wrong answer, a failed case or a regression.
 const FAILED: u8 = 1;
 /// Usage, input or no device.
 const COULD_NOT_RUN: u8 = 2;
 
+const EXAMPLES: &str = "Examples:
+  kernelmark run                             every benchmark, on the strongest device
+  kernelmark run --device all --quick        a short run on each device
+  kernelmark run --rounds 10 --out before    a run to compare with later
+  kernelmark rerun before --out after
+  kernelmark compare before after
+  kernelmark report before after             one page for both
+  kernelmark reproduce                       published figures beside this device's";
+
 /// The whole program of benchmark `B`.
 pub fn main<B: Benchmark>() -> ExitCode {
     program(&[Entry::of::<B>()], |entries| {
-        let matches = benchmark_command(&entries[0])
+        let matches = benchmark_command(&entries[0], "")
             .version(VERSION)
             .subcommands(subcommands(entries).map(|own| &own.command))
             .args_conflicts_with_subcommands(true)
@@ -40,35 +51,16 @@ pub fn main<B: Benchmark>() -> ExitCode {
     })
 }
 
-/// The whole `kernelmark` program.
+/// The whole `kernelmark` program. There must be an entry.
 pub fn suite_main(entries: &[Entry]) -> ExitCode {
     program(entries, |entries| {
-        let run_command = Options::augment_args(Command::new("run"))
-            .about("Run one benchmark, or all of them")
-            .subcommand_value_name("BENCHMARK")
-            .subcommand_help_heading("Benchmarks")
-            .disable_help_subcommand(true)
-            .args_conflicts_with_subcommands(true)
-            .override_usage(
-                "kernelmark run [OPTIONS]\n       kernelmark run BENCHMARK [OPTIONS] [THE BENCHMARK'S OWN ARGUMENTS]",
-            )
-            .subcommands(entries.iter().map(benchmark_command))
-            .subcommands(families(entries).iter().map(|family| family_command(family)));
-        let words = benchmark_first(&run_command, std::env::args_os().collect());
-        let matches = Command::new("kernelmark")
-            .about("An OpenCL benchmark suite in which every time is backed by a check")
-            .version(VERSION)
-            .arg_required_else_help(true)
-            .subcommands([run_command, Command::new("devices").about("List the OpenCL devices and their limits")])
-            .subcommands(subcommands(entries).map(|own| &own.command))
-            .get_matches_from(words);
+        let words = benchmark_first(&run_command(entries), std::env::args_os().collect());
+        let matches = suite_command(entries).get_matches_from(words);
         if let Some(outcome) = run_subcommand(entries, &matches) {
             return outcome;
         }
         let Some(matches) = matches.subcommand_matches("run") else {
-            let devices = Supervisor::default().devices()?;
-            report::print(&report::device_table(&devices, device::select(&devices, None)?[0].index))?;
-            return Ok(0);
+            return Tool::from_arg_matches(&matches).map_err(|error| Error::Input(error.to_string()))?.run(entries);
         };
         match matches.subcommand() {
             Some((name, matches)) => {
@@ -78,6 +70,40 @@ pub fn suite_main(entries: &[Entry]) -> ExitCode {
             None => run(&entries.iter().collect::<Vec<_>>(), Vec::new(), matches, true),
         }
     })
+}
+
+fn suite_command(entries: &[Entry]) -> Command {
+    Tool::augment_subcommands(Command::new("kernelmark").subcommand(run_command(entries)))
+        .about("An OpenCL benchmark suite in which every time is backed by a check")
+        .long_about(None)
+        .after_help(EXAMPLES)
+        .version(VERSION)
+        .arg_required_else_help(true)
+        .subcommands(subcommands(entries).map(|own| &own.command))
+}
+
+fn run_command(entries: &[Entry]) -> Command {
+    let examples = entries
+        .iter()
+        .filter_map(|entry| Some(format!("\n  kernelmark run {} {}", entry.name, entry.examples.first()?)));
+    Options::augment_args(Command::new("run"))
+        .about("Run one benchmark, or all of them")
+        .after_help(format!("Examples:\n  kernelmark run --quick{}", examples.collect::<String>()))
+        .subcommand_value_name("BENCHMARK")
+        .subcommand_help_heading("Benchmarks")
+        .disable_help_subcommand(true)
+        .args_conflicts_with_subcommands(true)
+        .override_usage(
+            "kernelmark run [OPTIONS]\n       kernelmark run BENCHMARK [OPTIONS] [THE BENCHMARK'S OWN ARGUMENTS]",
+        )
+        .subcommands(entries.iter().map(|entry| benchmark_command(entry, "kernelmark run ")))
+        .subcommands(families(entries).iter().map(|family| family_command(family)))
+}
+
+fn print_completions(entries: &[Entry], shell: clap_complete::Shell) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut suite_command(entries), "kernelmark", &mut script);
+    report::print(&String::from_utf8_lossy(&script))
 }
 
 fn subcommands(entries: &[Entry]) -> impl Iterator<Item = &Subcommand> {
@@ -106,15 +132,22 @@ fn program(entries: &[Entry], parent: impl FnOnce(&[Entry]) -> Result<u8>) -> Ex
     if std::env::args_os().nth(1).is_some_and(|argument| argument == WORKER_FLAG) {
         process::serve(entries);
     }
-    ExitCode::from(parent(entries).unwrap_or_else(|error| {
-        eprintln!("error: {error}");
-        COULD_NOT_RUN
-    }))
+    ExitCode::from(status(parent(entries)))
 }
 
-fn benchmark_command(entry: &Entry) -> Command {
-    let variants: Vec<_> = entry.variants.iter().map(|(name, _)| *name).collect();
-    let lists = format!("Variants: {}\nSets: {}", variants.join(", "), sets::names(entry).join(", "));
+/// Prints an error, if there is one.
+fn status(outcome: Result<u8>) -> u8 {
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        COULD_NOT_RUN
+    })
+}
+
+/// `lead` is what is typed before the benchmark's name.
+fn benchmark_command(entry: &Entry, lead: &str) -> Command {
+    let examples = entry.examples.iter().chain(&["--quick"]).map(|words| format!("\n  {lead}{} {words}", entry.name));
+    let [variants, sets] = [entry.variant_names().join(", "), sets::names(entry).join(", ")];
+    let lists = format!("Variants: {variants}\nSets: {sets}\n\nExamples:{}", examples.collect::<String>());
     Options::augment_args((entry.add_arguments)(Command::new(entry.name)))
         .about(entry.about)
         .long_about(None)
@@ -141,47 +174,22 @@ fn family_command(family: &[&Entry]) -> Command {
 
 fn run(entries: &[&Entry], arguments: Vec<String>, matches: &ArgMatches, in_suite: bool) -> Result<u8> {
     let options = Options::from_arg_matches(matches).map_err(|error| Error::Input(error.to_string()))?;
-    let settings = options.settings();
+    let settings = options.settings(&entries[0].assets)?;
     tasks::check_settings(entries[0], &settings)?;
-    let mut supervisor = Supervisor::default();
-    let present = supervisor.devices()?;
-    let devices = device::select(&present, options.device.as_deref())?;
-    let tasks = tasks::tasks(entries, &arguments, &options, &devices)?;
-    if options.device.is_none() && present.iter().all(|device| device.is_cpu()) {
-        eprintln!("note: no GPU was found, so this runs on the CPU");
-    }
-
-    let run = Run {
-        format: FORMAT,
-        version: VERSION.into(),
-        started: format!("{:.0}", jiff::Timestamp::now()),
-        command: std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect(),
-        system: format!("{} {}", sysinfo::System::long_os_version().unwrap_or_default(), std::env::consts::ARCH),
-        settings: settings.clone(),
-        devices,
-        records: Vec::new(),
-    };
-    let label = if let [entry] = entries { entry.name } else { "suite" };
-    let folder = Folder::claim(options.out.as_deref(), options.overwrite, label, &run)?;
-    let reporter =
-        Reporter::new(run, folder, options.format, tasks.iter().map(|task| task.cases.len()).sum(), in_suite);
-    let mut scheduler = Scheduler { supervisor, reporter, tuner: options.tuner(), settings };
-    let mut refused = false;
-    for task in &tasks {
-        refused |= scheduler.run(task)?;
-    }
-    let run = scheduler.reporter.finish()?;
-
-    let keys = || run.records.iter().flat_map(|record| record.params.keys());
-    for name in run.settings.params.keys().filter(|name| !keys().any(|key| params::names(name, key))) {
-        eprintln!("warning: no variant that ran has a parameter `{name}`");
-    }
-    let failed = run.records.iter().any(|record| record.status.is_failure());
-    Ok(if refused {
-        COULD_NOT_RUN
-    } else if failed {
-        FAILED
-    } else {
-        0
+    Session::open(&options.output, |mut session| {
+        let devices = session.select(options.device.as_deref())?;
+        let tasks = tasks::tasks(entries, &arguments, &options, &devices)?;
+        let label = if let [entry] = entries { entry.name } else { "suite" };
+        let program = Program {
+            label,
+            in_suite,
+            export: true,
+            assets: entries[0].assets,
+            tuner: options.tuner(),
+            settings,
+            devices,
+            tasks,
+        };
+        session.run(program, |_| {})
     })
 }

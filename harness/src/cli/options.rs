@@ -2,7 +2,9 @@
 
 use crate::measure::{Cache, Settings};
 use crate::report::Format;
+use crate::report::view::printable;
 use crate::tune::Tuner;
+use crate::{Assets, Result, kernel_dir};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -24,21 +26,13 @@ pub(super) struct Options {
     /// One verified launch per variant, with no timing
     #[arg(long, conflicts_with = "tune")]
     check: bool,
-    /// Write results and plots directly in DIR [default: a new folder in reports/runs]
-    #[arg(long, value_name = "DIR")]
-    pub out: Option<PathBuf>,
-    /// Replace the results that are in the --out folder
-    #[arg(long, requires = "out")]
-    pub overwrite: bool,
-    /// What to print on standard output
-    #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
+    #[command(flatten)]
+    pub output: Output,
     /// Write DIR/CASE/NAME.npy for each input and DIR/CASE/VARIANT.out.npy for each output
     #[arg(long, value_name = "DIR")]
     save_arrays: Option<PathBuf>,
-    /// Take kernels from a copy of kernels/
-    #[arg(long, value_name = "DIR")]
-    kernel_dir: Option<PathBuf>,
+    #[command(flatten)]
+    kernels: Kernels,
     /// Print the options and the source of each program that is built, on standard error
     #[arg(long)]
     print_source: bool,
@@ -63,24 +57,92 @@ pub(super) struct Options {
     /// The time for sampling one variant on one case [default: 0.5, or 0.05 with --quick]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     budget: Option<Duration>,
+    /// Time every case this often, each time in a new process, so that `compare` can tell noise from change
+    #[arg(long, value_name = "N", conflicts_with = "check", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    rounds: Option<u16>,
     /// Give up on a variant when one launch takes longer
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     launch_limit: Duration,
 }
 
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub(super) struct Destination {
+    /// Write results and plots directly in DIR [default: a new folder in reports/runs]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Replace the results that are in the --out folder
+    #[arg(long, requires = "out")]
+    pub overwrite: bool,
+}
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub(super) struct Output {
+    #[command(flatten)]
+    pub to: Destination,
+    /// What to print on standard output
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub(super) struct Kernels {
+    /// Take kernels from a folder that `kernelmark kernels export` made
+    #[arg(long, value_name = "DIR")]
+    kernel_dir: Option<PathBuf>,
+    /// Add these to the options of every kernel's build, such as -cl-fast-relaxed-math. Repeatable
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
+    build_options: Vec<String>,
+}
+
+impl Kernels {
+    /// Puts what was given in place of what the settings have, and says what is edited.
+    pub fn apply(&self, mut settings: Settings, assets: &Assets) -> Result<Settings> {
+        if let Some(folder) = &self.kernel_dir {
+            (settings.kernel_dir, settings.edits) = (Some(folder.clone()), None);
+        }
+        if let (Some(folder), None) = (&settings.kernel_dir, &settings.edits) {
+            settings.edits = Some(kernel_dir::edits(assets, folder)?);
+        }
+        match settings.edits.as_ref().map(|edits| Vec::from_iter(edits.keys().map(String::as_str)).join(", ")) {
+            Some(files) if files.is_empty() => eprintln!("note: no kernel in the --kernel-dir folder is edited"),
+            Some(files) => eprintln!("note: edited kernels: {}", printable(&files)),
+            None => {}
+        }
+        if !self.build_options.is_empty() {
+            settings.build_options = self.build_options.join(" ").trim().to_owned();
+        }
+        Ok(settings)
+    }
+}
+
+/// The settings of a run with no flags, or with `--quick` alone.
+pub(super) fn usual_settings(quick: bool) -> Settings {
+    Settings {
+        seed: 1,
+        budget_ms: Some(if quick { 50.0 } else { 500.0 }),
+        launch_limit_ms: 10e3,
+        ..Settings::default()
+    }
+}
+
 impl Options {
-    pub fn settings(&self) -> Settings {
+    pub fn settings(&self, assets: &Assets) -> Result<Settings> {
         let ms = |duration: Duration| duration.as_secs_f64() * 1e3;
-        Settings {
+        let settings = Settings {
             seed: self.seed,
-            budget_ms: (!self.check).then(|| self.budget.map_or(if self.quick { 50.0 } else { 500.0 }, ms)),
+            budget_ms: self.budget.map(ms).or(usual_settings(self.quick).budget_ms).filter(|_| !self.check),
             launch_limit_ms: ms(self.launch_limit),
             cache: self.cache,
             params: self.param.iter().cloned().collect(),
-            kernel_dir: self.kernel_dir.clone(),
+            rounds: self.rounds.map(usize::from).filter(|rounds| *rounds > 1),
             save_arrays: self.save_arrays.clone(),
             print_source: self.print_source,
-        }
+            ..Settings::default()
+        };
+        self.kernels.apply(settings, assets)
     }
 
     pub fn tuner(&self) -> Tuner {
@@ -101,7 +163,7 @@ fn parameter(text: &str) -> Result<(String, usize), &'static str> {
     Ok((name.trim().to_lowercase(), value.trim().parse().map_err(|_| "the value must be a whole number")?))
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|seconds| (1e-3..=1e6).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("expected seconds from 0.001 to 1000000")
 }

@@ -3,7 +3,7 @@
 use crate::{Error, Result};
 use clap::{ArgMatches, Command, Parser};
 
-type Action = Box<dyn Fn(&ArgMatches) -> Result<()>>;
+type Action = Box<dyn Fn(&ArgMatches) -> Result<()> + Send + Sync>;
 
 /// A command of a benchmark's own program and of the suite's. It needs no device.
 pub struct Subcommand {

@@ -11,7 +11,6 @@ use crate::{DeviceInfo, Entry, Error, Result};
 use clap::ArgMatches;
 use clap::parser::ValueSource;
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 /// The benchmark's own arguments that were on the command line, spelled out again so that they can follow a set's line.
 pub(super) fn own_arguments(entry: &Entry, matches: &ArgMatches) -> Result<Vec<String>> {
@@ -85,7 +84,7 @@ pub(super) fn tasks<'a>(
 
 /// Those of the `wanted` variants that the benchmark has or, with none wanted, all that belong in this run.
 fn variants(entry: &Entry, wanted: &[String], default_set: Option<&str>) -> Vec<String> {
-    let all = entry.variants.iter().map(|(name, _)| name.to_string());
+    let all = entry.variant_names().into_iter();
     if !wanted.is_empty() {
         return all.filter(|name| wanted.contains(name)).collect();
     }
@@ -99,7 +98,7 @@ fn variants(entry: &Entry, wanted: &[String], default_set: Option<&str>) -> Vec<
 }
 
 /// Drops repeats, and numbers different cases that would share a name or a folder of `--save-arrays`.
-fn distinct(mut cases: Vec<CaseSpec>) -> Vec<CaseSpec> {
+pub(super) fn distinct(mut cases: Vec<CaseSpec>) -> Vec<CaseSpec> {
     let (mut arguments, mut folders) = (HashSet::new(), HashSet::new());
     cases.retain(|case| arguments.insert(case.arguments.clone()));
     for case in &mut cases {
@@ -118,7 +117,7 @@ fn with_totals(mut cases: Vec<CaseSpec>) -> Vec<CaseSpec> {
     cases
 }
 
-/// Refuses a `--param` that no kernel could take, and a `--kernel-dir` with no kernels.
+/// Refuses a `--param` that no kernel could take.
 pub(super) fn check_settings(entry: &Entry, settings: &Settings) -> Result<()> {
     let catalogue = Catalogue::load(&entry.assets)?;
     for (name, value) in &settings.params {
@@ -130,9 +129,5 @@ pub(super) fn check_settings(entry: &Entry, settings: &Settings) -> Result<()> {
             _ => {}
         }
     }
-    let has_kernels = |folder: &Path| entry.assets.kernels.dirs().any(|own| folder.join(own.path()).is_dir());
-    match settings.kernel_dir.as_deref().filter(|folder| !has_kernels(folder)) {
-        Some(folder) => Err(Error::Input(format!("{} is not a copy of the folder kernels/", folder.display()))),
-        None => Ok(()),
-    }
+    Ok(())
 }

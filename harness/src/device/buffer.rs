@@ -18,7 +18,8 @@ pub const POISON: u8 = 0xff;
 /// What guard bands hold. It is a NaN as f32 and, doubled, as f64, so a stray read spoils the result.
 pub const GUARD_WORD: u32 = 0x7ffa_5a5a;
 
-/// NVIDIA's `clEnqueueFillBuffer` faults far into a large buffer, so larger ones are filled by a kernel of our own.
+/// NVIDIA's `clEnqueueFillBuffer` faults far into a large buffer, so larger ones are filled by a kernel of our own. So
+/// are all on Oclgrind, which after its own fill takes all but the first word for uninitialised, whatever is written.
 const LARGEST_DRIVER_FILL: usize = 1 << 30;
 
 /// A type that buffers can hold and kernels can take.
@@ -49,6 +50,17 @@ impl<T: Element> Buffer<T> {
 
     pub(super) fn len(&self) -> usize {
         self.memory.bytes / size_of::<T>()
+    }
+
+    /// Copies `host` to the device, clears it and copies it back. Returns the host's milliseconds for each way.
+    pub(crate) fn there_and_back(&self, device: &Device, host: &mut [T]) -> Result<[f64; 2]> {
+        let timed = |copy: &mut dyn FnMut() -> Result<f64>| {
+            let start = std::time::Instant::now();
+            copy().map(|_| start.elapsed().as_secs_f64() * 1e3)
+        };
+        let there = timed(&mut || self.memory.write(device, bytemuck::cast_slice(host)))?;
+        host.fill(T::zeroed());
+        Ok([there, timed(&mut || read_into(device, &self.memory.inner, 0, host))?])
     }
 
     /// The `cl_mem`, for a peer library to borrow. It can differ from one launch to the next.
@@ -129,7 +141,7 @@ impl Memory {
         let (word, words) = (u32::from_ne_bytes([byte; 4]), self.bytes / 4);
         if words == 0 {
             return device.marker();
-        } else if self.bytes > LARGEST_DRIVER_FILL {
+        } else if self.bytes > LARGEST_DRIVER_FILL || device.info.is_simulated() {
             let grid = Grid::covering([words], [256.min(device.info.max_group)]);
             return device.helper("fill", grid, &[&Buffer::<u32>::over(self.clone()), &(words as u64), &word]);
         }
@@ -187,13 +199,17 @@ fn write(device: &Device, buffer: &Handle, offset: usize, bytes: &[u8]) -> Resul
 
 fn read<T: Element>(device: &Device, buffer: &Handle, offset: usize, len: usize) -> Result<(Vec<T>, f64)> {
     let mut values = bytemuck::zeroed_vec::<T>(len);
-    if len == 0 {
-        return Ok((values, 0.0));
+    read_into(device, buffer, offset, &mut values).map(|ms| (values, ms))
+}
+
+fn read_into<T: Element>(device: &Device, buffer: &Handle, offset: usize, values: &mut [T]) -> Result<f64> {
+    if values.is_empty() {
+        return Ok(0.0);
     }
-    let (queue, bytes, to) = (device.queue.raw(), size_of_val(&*values), values.as_mut_ptr().cast());
+    let (queue, bytes, to) = (device.queue.raw(), size_of_val(values), values.as_mut_ptr().cast());
     // SAFETY: the read blocks, `values` has room for `bytes`, and any bits are a valid `T`.
     let event = unsafe { queue::enqueue_read_buffer(queue, buffer.raw(), 1, offset, bytes, to, 0, null()) };
     let event = event.map(Event::new).map_err(failed("copying from the device"))?;
     device.finish()?;
-    Ok((values, event.ms()?))
+    event.ms()
 }

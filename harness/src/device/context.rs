@@ -43,7 +43,7 @@ impl Device {
         let queue = Handle::new(queue.map_err(&opening)?, queue::release_command_queue);
         let alignment = device.mem_base_addr_align().map_err(|error| opening(error.0))? as usize / 8;
         // Oclgrind sees every access past a buffer's end itself, and a guard band would hide them from it.
-        let guard = if info.platform == "Oclgrind" { 0 } else { alignment.max(16 << 10) };
+        let guard = if info.is_simulated() { 0 } else { alignment.max(16 << 10) };
         let (programs, eviction) = Default::default();
         Ok(Rc::new(Self { info, id: device.id(), programs, guard, eviction, queue, context }))
     }
@@ -86,7 +86,7 @@ impl Device {
 
     /// Queues a kernel of `helpers.cl`.
     pub(super) fn helper(&self, name: &str, grid: Grid, arguments: &[&dyn super::Argument]) -> Result<Event> {
-        let program = self.build("harness", include_str!("helpers.cl"), &Defines::new())?;
+        let program = self.build("harness", include_str!("helpers.cl"), &Defines::new().options())?;
         Kernel::new(self, &program, name, grid, arguments)?.enqueue(self, true)?.map_or_else(|| self.marker(), Ok)
     }
 }

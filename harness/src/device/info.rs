@@ -70,6 +70,11 @@ impl DeviceInfo {
         self.nvidia_capability == Some(90)
     }
 
+    /// Whether this is Oclgrind, which interprets kernels to watch their every access.
+    pub fn is_simulated(&self) -> bool {
+        self.platform == "Oclgrind"
+    }
+
     /// Whether kernels shaped for CPUs suit it.
     pub fn is_cpu(&self) -> bool {
         self.kind == DeviceKind::Cpu

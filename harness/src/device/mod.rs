@@ -26,7 +26,7 @@ pub use kernel::{Argument, Grid};
 pub use plan::LibraryCall;
 pub(crate) use plan::Plan;
 pub use program::{Defines, Program};
-pub(crate) use select::select;
+pub(crate) use select::{for_ranks, select};
 
 /// Ends the process without running exit handlers, in which a driver would wait for a kernel that never ends.
 pub(crate) fn exit_at_once(code: i32) -> ! {

@@ -57,14 +57,13 @@ pub struct Program {
 
 impl Device {
     /// Builds `source`, or finds it built. `file` is for messages.
-    pub(crate) fn build(&self, file: &str, source: &str, defines: &Defines) -> Result<Program> {
-        let options = defines.options();
+    pub(crate) fn build(&self, file: &str, source: &str, options: &str) -> Result<Program> {
         let key = format!("{} {options}", fingerprint(source));
         if let Some(program) = self.programs.borrow().get(&key) {
             return Ok(program.clone());
         }
         let start = Instant::now();
-        let mut handle = self.compile(cl::create_program_with_source(self.context.raw(), &[source]), file, &options)?;
+        let mut handle = self.compile(cl::create_program_with_source(self.context.raw(), &[source]), file, options)?;
         if source.contains(SM_90A_MARK) {
             let binaries = cl::get_program_info(handle.raw(), cl::CL_PROGRAM_BINARIES);
             let binary = Vec::<Vec<u8>>::from(binaries.map_err(failed("reading a program's PTX"))?).concat();
@@ -72,7 +71,7 @@ impl Device {
             let ptx = ptx.replace(".target sm_90,", ".target sm_90a,");
             // SAFETY: the device belongs to the context, and there is one binary for it.
             let created = unsafe { cl::create_program_with_binary(self.context.raw(), &[self.id], &[ptx.as_bytes()]) };
-            handle = self.compile(created, file, &options)?;
+            handle = self.compile(created, file, options)?;
         }
         let program = Program { handle: Rc::new(handle), build_ms: start.elapsed().as_secs_f64() * 1e3 };
         self.programs.borrow_mut().insert(key, program.clone());

@@ -1,16 +1,19 @@
 //! What a time means: how launches are sampled, when sampling stops, and what is kept.
 
 mod doubts;
+mod gauge;
 mod host;
 mod sampler;
 mod stats;
 
-pub(crate) use doubts::doubts;
+pub(crate) use doubts::{above_roof, doubts, peaks_drifted};
+pub(crate) use gauge::gauge_us;
 pub(crate) use host::HostRunner;
 pub(crate) use sampler::Sampler;
-pub(crate) use stats::quantile;
+pub(crate) use stats::{median_uncertainty, quantile};
 
 use crate::check::Mismatch;
+use crate::kernel_dir::Edits;
 use crate::params::Values;
 use crate::{Outputs, Result};
 use serde::{Deserialize, Serialize};
@@ -98,8 +101,37 @@ pub struct Timing {
     pub batch: usize,
     /// The mean time of a launch in each sample, in the order taken.
     pub samples_ms: Vec<f64>,
+    /// For work on a CPU, the time of a fixed loop on the host after each sample, which rises when the cores are shared.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gauge_us: Vec<f32>,
+    /// How many of the samples each round took; empty for one round.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rounds: Vec<usize>,
     /// The parts of one further launch.
     pub stages: Vec<Stage>,
+}
+
+impl Timing {
+    /// There must be a sample.
+    pub(crate) fn of(timer: Timer, batch: usize, samples_ms: Vec<f64>, stages: Vec<Stage>) -> Self {
+        let [min_ms, low, median_ms, high] = [0.0, 0.25, 0.5, 0.75].map(|share| quantile(&samples_ms, share));
+        let spread = (samples_ms.len() > 1).then(|| (high - low) / median_ms);
+        Self { timer, median_ms, min_ms, spread, batch, samples_ms, gauge_us: Vec::new(), rounds: Vec::new(), stages }
+    }
+
+    pub(crate) fn add_round(&mut self, more: &Self) {
+        let rounds = self.by_round().map(<[f64]>::len).chain([more.samples_ms.len()]).collect();
+        let samples_ms = [&self.samples_ms[..], &more.samples_ms].concat();
+        let gauge_us = [&self.gauge_us[..], &more.gauge_us].concat();
+        *self =
+            Self { rounds, gauge_us, ..Self::of(self.timer, self.batch, samples_ms, std::mem::take(&mut self.stages)) };
+    }
+
+    /// The samples of each round.
+    pub(crate) fn by_round(&self) -> impl Iterator<Item = &[f64]> {
+        let counts = if self.rounds.is_empty() { vec![self.samples_ms.len()] } else { self.rounds.clone() };
+        counts.into_iter().scan(&self.samples_ms[..], |rest, count| rest.split_off(..count))
+    }
 }
 
 /// The state of the device's cache at the start of a sample.
@@ -128,6 +160,15 @@ pub struct Settings {
     pub params: Values,
     /// The folder of `--kernel-dir`.
     pub kernel_dir: Option<PathBuf>,
+    /// The files in it that are not as shipped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edits: Option<Edits>,
+    /// What is added to the options of every kernel's build.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub build_options: String,
+    /// How often every case is timed, each time in a new process, if more than once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rounds: Option<usize>,
     /// The folder of `--save-arrays`.
     pub save_arrays: Option<PathBuf>,
     /// Whether `--print-source` was given.

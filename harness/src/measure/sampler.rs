@@ -24,14 +24,15 @@ pub(crate) struct Sampler {
     samples_ms: Vec<f64>,
     /// The host's time for each sample, over the launches in it.
     wall_ms: Vec<f64>,
+    pub gauge_us: Vec<f32>,
     spent_ms: f64,
 }
 
 impl Sampler {
     /// Begins after the checked launch, which took `first_ms` and is the first warm-up.
     pub fn new(budget_ms: f64, cache: Cache, first_ms: f64) -> Self {
-        let (samples_ms, wall_ms) = Default::default();
-        Self { budget_ms, cache, estimate_ms: first_ms, batch: 1, samples_ms, wall_ms, spent_ms: 0.0 }
+        let (samples_ms, wall_ms, gauge_us) = Default::default();
+        Self { budget_ms, cache, estimate_ms: first_ms, batch: 1, samples_ms, wall_ms, gauge_us, spent_ms: 0.0 }
     }
 
     /// The launches in a sample. It is settled before the first sample is taken.
@@ -80,11 +81,8 @@ impl Sampler {
 
     /// The result, and the median time of a launch by the host's clock. There must be a sample.
     pub fn finish(&self, timer: Timer, stages: Vec<Stage>) -> (Timing, f64) {
-        let quantile = |share| stats::quantile(&self.samples_ms, share);
-        let spread = (self.samples_ms.len() > 1).then(|| (quantile(0.75) - quantile(0.25)) / quantile(0.5));
-        let (median_ms, min_ms, samples_ms) = (quantile(0.5), quantile(0.0), self.samples_ms.clone());
-        let timing = Timing { timer, median_ms, min_ms, spread, batch: self.batch, samples_ms, stages };
-        (timing, stats::median(&self.wall_ms))
+        let timing = Timing::of(timer, self.batch, self.samples_ms.clone(), stages);
+        (Timing { gauge_us: self.gauge_us.clone(), ..timing }, stats::median(&self.wall_ms))
     }
 }
 

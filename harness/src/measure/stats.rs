@@ -20,7 +20,7 @@ pub(super) fn median(samples: &[f64]) -> f64 {
 
 /// Half the width of the median's 95% confidence interval, over the median. The interval spans 0.98 sqrt(n) ranks on
 /// either side of the middle, whatever the distribution.
-pub(super) fn median_uncertainty(samples: &[f64]) -> f64 {
+pub(crate) fn median_uncertainty(samples: &[f64]) -> f64 {
     let reach = (0.98 / (samples.len() as f64).sqrt()).min(0.5);
     (quantile(samples, 0.5 + reach) - quantile(samples, 0.5 - reach)) / 2.0 / median(samples)
 }

@@ -11,6 +11,7 @@ pub(crate) use worker::serve;
 
 use crate::DeviceInfo;
 use crate::execute::{Job, Progress};
+use crate::peaks::Peaks;
 use serde::{Deserialize, Serialize};
 
 /// The only argument of a worker.
@@ -22,12 +23,15 @@ const MARK: &str = "kernelmark-reply ";
 #[derive(Serialize, Deserialize)]
 enum Request {
     Devices,
+    /// Of the device of this index.
+    Peaks(usize),
     Run(Box<Job>),
 }
 
 #[derive(Serialize, Deserialize)]
 enum Reply {
     Devices(Vec<DeviceInfo>),
+    Peaks(Peaks),
     Progress(Progress),
     Done,
     /// The request as a whole could not be met: no device, or a bad input file.

@@ -2,9 +2,11 @@
 
 use super::{MARK, Reply, Request, WORKER_FLAG};
 use crate::execute::{Job, Progress};
+use crate::peaks::Peaks;
 use crate::record::{Record, Status};
 use crate::{DeviceInfo, Entry, Error, Result};
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -12,11 +14,15 @@ use std::time::{Duration, Instant};
 
 /// The longest that a variant may build or copy, and that a driver may take to list its devices.
 const WORK_LIMIT: Duration = Duration::from_secs(600);
+/// The longest that measuring peaks may take. It is usually a few seconds.
+const PEAKS_LIMIT: Duration = Duration::from_secs(90);
 
 /// Runs jobs in workers.
 #[derive(Default)]
 pub(crate) struct Supervisor {
     worker: Option<Worker>,
+    /// What is added to each worker's environment.
+    environment: Vec<(&'static str, OsString)>,
 }
 
 /// How a job went.
@@ -31,16 +37,42 @@ pub(crate) struct Outcome {
 }
 
 impl Supervisor {
+    pub fn with_environment(environment: Vec<(&'static str, OsString)>) -> Self {
+        Self { worker: None, environment }
+    }
+
+    /// Has the next job run in a new process.
+    pub fn retire_worker(&mut self) {
+        self.worker = None;
+    }
+
     pub fn devices(&mut self) -> Result<Vec<DeviceInfo>> {
-        let mut worker = self.ask(&Request::Devices)?;
-        match worker.replies.recv_timeout(WORK_LIMIT) {
-            Ok(Reply::Devices(devices)) => {
-                self.worker = Some(worker);
-                Ok(devices)
-            }
-            Ok(Reply::Refused(reason)) => Err(Error::Driver(reason)),
-            _ => Err(Error::Driver(format!("an OpenCL driver failed while listing its devices ({})", worker.end()))),
-        }
+        let devices = |reply| if let Reply::Devices(devices) = reply { Some(devices) } else { None };
+        self.query(&Request::Devices, WORK_LIMIT, "listing its devices", devices)
+    }
+
+    pub fn peaks(&mut self, device: &DeviceInfo) -> Result<Peaks> {
+        let peaks = |reply| if let Reply::Peaks(peaks) = reply { Some(peaks) } else { None };
+        self.query(&Request::Peaks(device.index), PEAKS_LIMIT, "measuring peaks", peaks)
+    }
+
+    /// A request that has one reply.
+    fn query<T>(
+        &mut self,
+        request: &Request,
+        limit: Duration,
+        action: &str,
+        answer: impl Fn(Reply) -> Option<T>,
+    ) -> Result<T> {
+        let mut worker = self.ask(request)?;
+        let answer = match worker.replies.recv_timeout(limit) {
+            Ok(Reply::Refused(reason)) => return Err(Error::Driver(reason)),
+            reply => reply.ok().and_then(answer),
+        };
+        let answer = answer
+            .ok_or_else(|| Error::Driver(format!("an OpenCL driver failed while {action} ({})", worker.end())))?;
+        self.worker = Some(worker);
+        Ok(answer)
     }
 
     /// Runs every variant of `job`, with as many workers as that takes. `active` is told which variant has the device.
@@ -93,7 +125,7 @@ impl Supervisor {
                     (current, limit) = (None, WORK_LIMIT);
                 }
                 Ok(Reply::Refused(reason)) => return Ok(Some(reason)),
-                Ok(Reply::Done | Reply::Devices(_)) => {
+                Ok(Reply::Done | Reply::Devices(_) | Reply::Peaks(_)) => {
                     self.worker = sound.then_some(worker);
                     return Ok(None);
                 }
@@ -118,7 +150,7 @@ impl Supervisor {
     }
 
     fn ask(&mut self, request: &Request) -> Result<Worker> {
-        let mut worker = self.worker.take().map_or_else(Worker::start, Ok)?;
+        let mut worker = self.worker.take().map_or_else(|| Worker::start(&self.environment), Ok)?;
         let line = serde_json::to_string(request).map_err(|error| Error::Input(error.to_string()))? + "\n";
         // If the worker is dead, reading its replies says so.
         let _ = worker.child.stdin.as_mut().map(|stdin| stdin.write_all(line.as_bytes()));
@@ -132,9 +164,15 @@ struct Worker {
 }
 
 impl Worker {
-    fn start() -> Result<Self> {
+    fn start(environment: &[(&str, OsString)]) -> Result<Self> {
         let program = std::env::current_exe().map_err(Error::at("this program"))?;
-        let child = Command::new(&program).arg(WORKER_FLAG).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut command = Command::new(&program);
+        let child = command
+            .arg(WORKER_FLAG)
+            .envs(environment.iter().cloned())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn();
         let mut child = child.map_err(Error::at(&program))?;
         let (sender, replies) = mpsc::channel();
         let lines = child.stdout.take().into_iter().flat_map(|out| BufReader::new(out).split(b'\n'));
@@ -145,8 +183,9 @@ impl Worker {
                 if !chatter.is_empty() {
                     eprintln!("{chatter}");
                 }
-                if let Ok(reply) = serde_json::from_str(reply) {
-                    let _ = sender.send(reply);
+                if !reply.is_empty() {
+                    let garbled = |error| Reply::Refused(format!("the worker's reply is garbled: {error}"));
+                    let _ = sender.send(serde_json::from_str(reply).unwrap_or_else(garbled));
                 }
             }
         });

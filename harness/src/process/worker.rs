@@ -2,9 +2,10 @@
 
 use super::{MARK, Reply, Request};
 use crate::device::{self, Device};
-use crate::entry::Problem;
+use crate::entry::{self, Problem};
 use crate::execute::{Execution, Job};
-use crate::{Entry, Error, Result};
+use crate::peaks::Peaks;
+use crate::{Entry, Result};
 use std::io::Write;
 use std::rc::Rc;
 use std::sync::mpsc;
@@ -29,6 +30,7 @@ pub(crate) fn serve(entries: &[Entry]) -> ! {
     for request in requests {
         let reply = match request {
             Request::Devices => device::list().map(Reply::Devices),
+            Request::Peaks(index) => kept.device(index).and_then(|device| Peaks::measure(&device)).map(Reply::Peaks),
             Request::Run(job) => kept.run(entries, &job).map(|()| Reply::Done),
         };
         send(&reply.unwrap_or_else(|error| Reply::Refused(error.to_string())));
@@ -37,15 +39,14 @@ pub(crate) fn serve(entries: &[Entry]) -> ! {
 }
 
 impl Kept {
+    fn device(&mut self, index: usize) -> Result<Rc<Device>> {
+        let kept = self.device.take().filter(|device| device.info.index == index);
+        Ok(self.device.insert(kept.map_or_else(|| Device::open(index), Ok)?).clone())
+    }
+
     fn run(&mut self, entries: &[Entry], job: &Job) -> Result<()> {
         let case = &job.template;
-        let entry = entries.iter().find(|entry| entry.name == case.benchmark);
-        let entry = entry.ok_or_else(|| Error::Input(format!("there is no benchmark {}", case.benchmark)))?;
-        let device = match self.device.take().filter(|device| device.info.index == case.device_index) {
-            Some(device) => device,
-            None => Device::open(case.device_index)?,
-        };
-        let device = self.device.insert(device);
+        let (entry, device) = (entry::named(entries, &case.benchmark)?, &self.device(case.device_index)?);
         let key = format!("{} {:?} {}", case.benchmark, case.arguments, job.settings.seed);
         let problem = match self.problem.take().filter(|(kept, _)| *kept == key) {
             Some((_, problem)) => problem,

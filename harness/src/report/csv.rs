@@ -2,7 +2,7 @@
 
 use super::view;
 use crate::params;
-use crate::record::{Record, Run, Status, spelling};
+use crate::record::{Claim, Record, Run, Status, Study, spelling};
 use std::io::Write;
 
 type Column = (&'static str, fn(&Record) -> String);
@@ -31,8 +31,8 @@ const COLUMNS: &[Column] = &[
     ("download_ms", |r| cost(r, r.costs.download_ms)),
     ("workspace_bytes", |r| cost(r, r.costs.workspace_bytes)),
     ("device_index", |r| r.device_index.to_string()),
-    ("chosen", |r| r.chosen.clone().unwrap_or_default()),
-    ("params", |r| params::spell(&r.params)),
+    ("chosen", |r| r.chosen.as_deref().map(text).unwrap_or_default()),
+    ("params", |r| text(&params::spell(&r.params))),
     ("tuned", |r| r.tuned.to_string()),
     ("modified", |r| r.modified.to_string()),
     ("detail", |r| text(&r.detail)),
@@ -44,13 +44,44 @@ const COLUMNS: &[Column] = &[
     ("count", |r| number(r.part.as_ref().map(|part| part.count))),
 ];
 
-pub(super) fn write(run: &Run, out: &mut dyn Write) -> std::io::Result<()> {
+/// The columns after those, most of which need more than the record.
+const CONTEXT: [&str; 8] =
+    ["repaid_in", "share_of_roof", "roof", "launch_floor_ms", "build_options", "host", "rank", "started"];
+
+pub(super) fn write(runs: &[Run], out: &mut dyn Write) -> std::io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
-    writer.write_record(COLUMNS.iter().map(|(name, _)| *name).chain(["repaid_in"]))?;
-    for case in view::tasks(&run.records).flat_map(view::cases) {
-        for record in case {
-            let repaid_in = number(view::repaid_in(record, case));
-            writer.write_record(COLUMNS.iter().map(|(_, value)| value(record)).chain([repaid_in]))?;
+    writer.write_record(COLUMNS.iter().map(|(name, _)| *name).chain(CONTEXT))?;
+    for run in runs {
+        for case in view::tasks(&run.records).flat_map(view::cases) {
+            for record in case {
+                let context = [
+                    number(view::repaid_in(record, case)),
+                    number(record.share_of_roof()),
+                    record.roof.map(|roof| spelling(roof.limit)).unwrap_or_default(),
+                    number(record.roof.map(|roof| roof.launch_ms)),
+                    text(&record.build_options),
+                    text(&run.host),
+                    number(run.rank.as_ref().map(|rank| rank.index)),
+                    text(&run.started),
+                ];
+                writer.write_record(COLUMNS.iter().map(|(_, value)| value(record)).chain(context))?;
+            }
+        }
+    }
+    writer.flush()
+}
+
+/// `published.csv`: a row for each claim.
+pub(super) fn write_claims<'a>(studies: impl Iterator<Item = &'a Study>, out: &mut dyn Write) -> std::io::Result<()> {
+    let mut writer = csv::Writer::from_writer(out);
+    let words = ["study", "source", "hardware", "device", "case", "kernel", "variant", "unit", "verdict", "why"];
+    writer.write_record(words.iter().chain(&["published", "measured"]))?;
+    for Study { title, source, hardware, device, claims, .. } in studies {
+        for Claim { problem, name, variant, unit, published, measured, verdict, reason, .. } in claims {
+            let words = [title, source, hardware, device, problem, name, variant, unit, &spelling(verdict), reason];
+            writer.write_record(
+                words.map(|word| text(word)).into_iter().chain([Some(*published), *measured].map(number)),
+            )?;
         }
     }
     writer.flush()

@@ -1,9 +1,10 @@
 //! What the table, the page and the plots all say about records: groups, ratios and numbers as text.
 
 use crate::entry::AUTO;
-use crate::record::{Kind, Record, Status, spelling};
+use crate::record::{Kind, Record, Status};
 use bytesize::ByteSize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::hash::Hash;
 
 pub(super) const BASELINE: &str = "baseline";
 
@@ -27,9 +28,40 @@ pub(super) fn fastest<'a>(records: impl Iterator<Item = &'a Record>) -> Option<&
     timed.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(record, _)| record)
 }
 
+/// The fastest variant that is not a peer.
+pub(super) fn fastest_own(case: &[Record]) -> Option<&Record> {
+    fastest(case.iter().filter(|record| record.kind != Kind::Peer))
+}
+
 /// The fastest variant of one kind.
 pub(super) fn fastest_of(case: &[Record], kind: Kind) -> Option<&Record> {
     fastest(case.iter().filter(|record| record.kind == kind))
+}
+
+/// The timed records of the variant with the least time over all cases, of those admitted that ran the most cases.
+/// `auto` stands for any variant that it chose throughout, since only noise tells them apart.
+pub(super) fn best_variant(task: &[Record], admits: impl Fn(&Record) -> bool) -> Vec<&Record> {
+    let timed = || task.iter().filter(|record| record.timing.is_some() && admits(record));
+    let of = |name: &str| timed().filter(|record| record.variant == name).collect::<Vec<_>>();
+    let mean =
+        |records: &[&Record]| geometric_mean(records.iter().filter_map(|record| record.median_ms())).unwrap_or(0.0);
+    let all = distinct(timed().map(|record| record.variant.as_str())).into_iter().map(of);
+    let best = all.min_by(|a, b| b.len().cmp(&a.len()).then(mean(a).total_cmp(&mean(b)))).unwrap_or_default();
+    let is_same =
+        |auto: &Vec<&Record>| auto.iter().map(|own| own.concrete_variant()).eq(best.iter().map(|own| &own.variant));
+    Some(of(AUTO)).filter(is_same).unwrap_or(best)
+}
+
+/// None of no values.
+pub(crate) fn geometric_mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let (count, sum) = values.fold((0, 0.0), |(count, sum), value| (count + 1, sum + value.ln()));
+    (count > 0).then(|| (sum / f64::from(count)).exp())
+}
+
+/// Each value once, in the order of first appearance.
+pub(crate) fn distinct<T: Clone + Eq + Hash>(values: impl Iterator<Item = T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    values.filter(|value| seen.insert(value.clone())).collect()
 }
 
 /// How many times faster `record` is than `other`.
@@ -63,7 +95,7 @@ pub(super) fn summary(task: &[Record]) -> Vec<String> {
     let against = |other: &str| {
         let ratios: Vec<_> = cases(task).filter_map(|case| speedup(named(case, AUTO), named(case, other))).collect();
         let worst = figure(ratios.iter().copied().reduce(f64::min)?);
-        let mean = figure((ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp());
+        let mean = figure(geometric_mean(ratios.iter().copied())?);
         // What holds for all of a peer's rows, such as "as shipped", belongs with the ratio.
         let mut details: Vec<_> =
             cases(task).filter_map(|case| named(case, other)).map(|record| &record.detail).collect();
@@ -112,14 +144,20 @@ pub(super) fn workspace(record: &Record) -> Option<String> {
 }
 
 /// A number with three significant digits, or all those before the point.
-pub(super) fn figure(value: f64) -> String {
+pub(crate) fn figure(value: f64) -> String {
     let decimals = if value > 0.0 { (2.0 - value.log10().floor()).clamp(0.0, 9.0) } else { 0.0 };
     format!("{value:.*}", decimals as usize)
 }
 
+/// A share as a whole percentage, or with one decimal where it is small.
+pub(super) fn percent(share: f64) -> String {
+    format!("{:.*}%", usize::from(share < 0.095), 100.0 * share)
+}
+
 /// Text from outside with its control characters, which terminals obey and XML forbids, made visible.
-pub(super) fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(['\n', '\t'], " ")
+        .replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
 }
 
 /// The variant's name, with the choice of `auto`.
@@ -127,74 +165,12 @@ pub(super) fn label(record: &Record) -> String {
     record.chosen.as_ref().map_or(record.variant.clone(), |chosen| format!("{} ({chosen})", record.variant))
 }
 
-/// The headings of [`cells`]. The first three and the last two are text, the rest numbers.
-pub(super) const COLUMNS: [&str; 16] = [
-    "variant",
-    "kind",
-    "status",
-    "median ms",
-    "spread",
-    "GFLOP/s",
-    "GB/s",
-    "frames/s",
-    "x baseline",
-    "x peer",
-    "max error",
-    "prepare ms",
-    "repaid in",
-    "workspace",
-    "stages, ms",
-    "note",
-];
-
-/// One row of a case's table. `x peer` is against the fastest peer.
-pub(super) fn cells(record: &Record, case: &[Record]) -> [String; 16] {
-    let number = |value: Option<f64>| value.map(figure).unwrap_or_default();
-    let spread = record.timing.as_ref().and_then(|timing| timing.spread);
-    let note = match record.status {
-        Status::Ok => {
-            let marks = [
-                (record.tuned, "tuned"),
-                (record.modified, "modified kernel"),
-                (record.transform_bound, "looser bound"),
-                (true, record.detail.as_str()),
-            ];
-            let marks = marks.into_iter().filter(|(applies, text)| *applies && !text.is_empty());
-            marks.map(|(_, text)| text).collect::<Vec<_>>().join(", ")
-        }
-        _ => record.reason.lines().next().unwrap_or_default().to_owned(),
-    };
-    [
-        label(record),
-        spelling(record.kind),
-        spelling(record.status),
-        number(record.median_ms()),
-        spread.map(|spread| format!("{:.1}%", 100.0 * spread)).unwrap_or_default(),
-        number(record.gflops()),
-        number(record.gbps()),
-        number(record.frame_rate()),
-        number(speedup(Some(record), named(case, BASELINE))),
-        number(speedup(Some(record), fastest_of(case, Kind::Peer))),
-        record.accuracy.map(|accuracy| format!("{:.1e}", accuracy.max_error)).unwrap_or_default(),
-        number(record.median_ms().and(Some(record.costs.prepare_ms)).filter(|ms| *ms > 0.0)),
-        repaid_in(record, case).map(|count| count.to_string().replace("inf", "never")).unwrap_or_default(),
-        workspace(record).unwrap_or_default(),
-        printable(&stages(record)),
-        printable(&note),
-    ]
-}
-
 #[cfg(test)]
-pub(super) mod tests {
+mod tests {
     use super::*;
-    use crate::Work;
-    use crate::measure::{Timer, Timing};
 
-    pub fn timed(case: &str, variant: &str, kind: Kind, median_ms: f64) -> Record {
-        let (timer, samples_ms) = (Timer::OpenclEvents, vec![median_ms]);
-        let timing = Timing { timer, median_ms, min_ms: median_ms, spread: None, batch: 1, samples_ms, stages: vec![] };
-        let (case, variant, work) = (case.into(), variant.into(), Work { flops: 1e9, bytes: 1e6 });
-        Record { case, variant, kind, work, status: Status::Ok, timing: Some(timing), ..Record::default() }
+    fn timed(case: &str, variant: &str, kind: Kind, median_ms: f64) -> Record {
+        Record { kind, ..crate::record::tests::timed(case, variant, median_ms) }
     }
 
     #[test]
@@ -228,7 +204,7 @@ pub(super) mod tests {
         case[5].costs.prepare_ms = 3.0;
         let launches = case.each_ref().map(|record| repaid_in(record, &case));
         assert_eq!(launches, [None, None, Some(7.0), Some(f64::INFINITY), None, Some(2.0)]);
-        assert!(cells(&case[3], &case).contains(&"never".into()));
+        assert!(crate::report::case::sheet(&case).terminal().contains("never"));
     }
 
     #[test]

@@ -31,6 +31,8 @@ pub(crate) enum Tuner {
     Cached,
     /// From a search of this length for each variant and case.
     Search(Duration),
+    /// From these records of a stored run.
+    Stored(Vec<Record>),
 }
 
 impl Tuner {
@@ -46,11 +48,16 @@ impl Tuner {
         let mut tuning = Tuning { supervisor, reporter, task, case, settings };
         match self {
             Self::Off => return Ok(HashMap::new()),
+            Self::Stored(records) => {
+                let own = (task.entry.name, &task.device.name, &case.arguments);
+                let same = records.iter().filter(|r| r.tuned && (r.benchmark.as_str(), &r.device, &r.arguments) == own);
+                return Ok(same.map(|record| (record.concrete_variant().to_owned(), record.params.clone())).collect());
+            }
             Self::Cached => {}
             Self::Search(budget) => tuning.search_all(*budget)?,
         }
         let has_auto = task.variants.iter().any(|name| name == AUTO);
-        let names = task.entry.variants.iter().map(|(name, _)| name.to_string());
+        let names = task.entry.variant_names().into_iter();
         let wanted = names.filter(|name| has_auto || task.variants.contains(name));
         Ok(wanted.filter_map(|name| tuning.cached(&name).map(|values| (name, values))).collect())
     }
@@ -66,10 +73,10 @@ struct Tuning<'a> {
 
 impl Tuning<'_> {
     fn slot(&self, variant: &str) -> Option<Slot> {
-        // A search with fixed parameters or other kernels says nothing about runs without them.
-        let Settings { params, kernel_dir, .. } = self.settings;
+        // A search with fixed parameters, other kernels or other options says nothing about runs without them.
+        let Settings { params, kernel_dir, build_options, .. } = self.settings;
         let conditions = format!(
-            "{:?} {params:?} {:?}",
+            "{:?} {params:?} {:?}{build_options}",
             self.case.arguments,
             kernel_dir.as_ref().map(|dir| dir.canonicalize().ok())
         );
@@ -88,7 +95,7 @@ impl Tuning<'_> {
 
     fn if_current(&self, winner: Winner) -> Result<Values> {
         let assets = &self.task.entry.assets;
-        let now = |file| assets.source(self.settings.kernel_dir.as_deref(), file).map(|source| fingerprint(&source));
+        let now = |file| assets.source(self.settings.edits.as_ref(), file).map(|source| fingerprint(&source));
         let catalogue = Catalogue::load(assets)?;
         let why = if winner.driver != self.task.device.driver {
             format!("it was tuned with driver {}", winner.driver)

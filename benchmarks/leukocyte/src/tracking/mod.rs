@@ -147,6 +147,11 @@ impl Tracking {
         Vec::from_iter(self.task.video.frame(0).map(|frame| ("frame", Array::F32(frame.into_dyn()))))
     }
 
+    /// The cells that a variant found.
+    pub fn cells(&self, outputs: &Outputs) -> usize {
+        Tracked::of(outputs, self.task.frames).centres(0).len()
+    }
+
     pub fn output(&self, outputs: &Outputs) -> Array {
         Array::F64(Tracked::of(outputs, self.task.frames).tracks.to_owned().into_dyn())
     }

@@ -124,3 +124,24 @@ fn an_absent_peer_is_skipped_with_a_reason() {
             && records[0].reason.contains("absent.so cannot be loaded")
     );
 }
+
+#[test]
+fn help_has_examples_that_parse_and_there_are_completions() {
+    let sandbox = Sandbox::new();
+    assert!(sandbox.kernelmark("--version").stdout.contains(env!("CARGO_PKG_VERSION")));
+    for shell in ["bash", "zsh", "fish"] {
+        let script = sandbox.kernelmark(&format!("completions {shell}")).stdout;
+        assert!(["sanitize", "spmv-csr", "kernel-dir"].iter().all(|word| script.contains(word)), "{shell}");
+    }
+    let benchmarks = ["sgemm", "direct-conv", "im2col-gemm", "spmv-csr", "leukocyte"].map(|name| format!("run {name}"));
+    for command in ["", "run", "compare", "report", "rerun", "reproduce", "sanitize"]
+        .into_iter()
+        .chain(benchmarks.iter().map(String::as_str))
+    {
+        let help = sandbox.kernelmark(&format!("{command} --help")).stdout;
+        for example in help.split_once("Examples:\n").unwrap().1.lines() {
+            let words = example.trim().strip_prefix("kernelmark ").unwrap().split("  ").next().unwrap();
+            assert_eq!(sandbox.kernelmark(&format!("{words} --help")).code, 0, "{example}");
+        }
+    }
+}

@@ -1,17 +1,24 @@
 //! The suite through its real binary, on the CPU device.
 
 mod arguments;
+mod cluster;
+mod compare;
 mod convolution;
 mod faults;
 mod isolation;
 mod leukocyte;
 mod oclgrind;
 mod outputs;
+mod own_kernel;
+mod report;
+mod reproduce;
+mod second_runtime;
+mod stored;
 mod timing;
 mod tuner;
 
 use kernelmark_harness::record::{Record, Run};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 /// A scratch folder to run in, with a tuning cache of its own.
@@ -56,7 +63,18 @@ impl Sandbox {
     }
 
     fn kernelmark(&self, arguments: &str) -> Finished {
-        let output = self.command(arguments).output().unwrap();
+        Self::finish(&mut self.command(arguments))
+    }
+
+    /// Runs a shell script in which `$KERNELMARK` is the program.
+    fn shell(&self, script: &str) -> Finished {
+        let mut command = Command::new("bash");
+        command.args(["-c", script]).current_dir(&self.folder).env("KERNELMARK", env!("CARGO_BIN_EXE_kernelmark"));
+        Self::finish(command.env("KERNELMARK_CACHE", self.path("cache")).envs(self.environment.clone()))
+    }
+
+    fn finish(command: &mut Command) -> Finished {
+        let output = command.output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(!stderr.contains("panicked"), "{stderr}");
         Finished { code: output.status.code().unwrap(), stdout, stderr }
@@ -70,11 +88,38 @@ impl Sandbox {
         (finished, run.records)
     }
 
+    fn stored(&self, folder: &str) -> Run {
+        Run::read(&self.path(folder).join("results.json")).unwrap()
+    }
+
+    /// Stores a changed copy of a run in another folder.
+    fn store_changed(&self, from: &str, to: &str, change: impl FnOnce(&mut Run)) {
+        let mut run = self.stored(from);
+        change(&mut run);
+        std::fs::create_dir_all(self.path(to)).unwrap();
+        self.write(&format!("{to}/results.json"), &serde_json::to_string(&run).unwrap());
+    }
+
+    /// The names in a folder, sorted.
+    fn list(&self, folder: &str) -> Vec<String> {
+        let entries = self.path(folder).read_dir().unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// With a stored run of every benchmark in the folder `suite`, and no OpenCL to be found.
+    fn without_opencl() -> Self {
+        let sandbox = Self::new().with("OPENCL_DYLIB_PATH", "absent.so").with("OCL_ICD_VENDORS", "absent");
+        std::fs::create_dir(sandbox.path("suite")).unwrap();
+        sandbox.write("suite/results.json", include_str!("../stored/format-1-peaks.json"));
+        sandbox
+    }
+
     /// Edits a file in `kernels`, a copy of the real kernel folder.
     fn plant(&self, file: &str, old: &str, new: &str) {
         if !self.path("kernels").exists() {
-            let real = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../kernels");
-            assert!(Command::new("cp").arg("-R").arg(real).arg(self.path("kernels")).status().unwrap().success());
+            assert_eq!(self.kernelmark("kernels export kernels").code, 0);
         }
         let (name, source) = (format!("kernels/{file}"), self.read(&format!("kernels/{file}")));
         assert!(source.contains(old), "{file} has no `{old}`");

@@ -1,4 +1,5 @@
 //! Under Oclgrind, which sees every access and can pretend to be a small device. Buffers there have no guard bands.
+//! `sanitize` builds kernels as they are written, and the first tests build them optimised, on larger cases.
 
 use crate::{STORE, Sandbox};
 use kernelmark_harness::record::{Kind, Status};
@@ -56,6 +57,48 @@ fn oclgrind_finds_none_in_the_other_benchmarks() {
             finished.stdout
         );
         assert!(!findings(&finished.stderr), "{}", finished.stderr);
+    }
+}
+
+#[test]
+#[ignore = "needs Oclgrind"]
+fn oclgrind_sanitize_passes_every_portable_variant() {
+    let finished = Sandbox::new().kernelmark("sanitize");
+    assert_eq!(finished.code, 0, "{}{}", finished.stdout, finished.stderr);
+    // Oclgrind has no shared virtual memory, and that variant's kernels are those of `resident`.
+    assert!(finished.stdout.lines().filter(|line| line.contains(" not run ")).all(|line| line.contains(" svm ")));
+}
+
+/// None of these changes the output, so no check of that could find them.
+#[test]
+#[ignore = "needs Oclgrind"]
+fn oclgrind_sanitize_fails_on_each_planted_fault() {
+    for (statement, finding) in [
+        ("volatile local uint shared; shared = get_local_id(0);", "data race"),
+        ("if (a[m * k] == 7.0f) sum = 0;", "Invalid read"),
+        ("float unset[2]; if (unset[row % 2] == 7.0f) sum = 0;", "uninitialized"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.plant("sgemm/naive.cl", STORE, &format!("{statement} {STORE}"));
+        let finished = sandbox.kernelmark("sanitize sgemm --variant naive,coalesced --kernel-dir kernels");
+        assert!(
+            finished.code == 1 && finished.stdout.contains("1 variants are clean, 1 failed"),
+            "{}",
+            finished.stdout
+        );
+        assert!(
+            finished.stderr.contains(finding) && finished.stderr.contains("of sgemm/naive.cl"),
+            "{}",
+            finished.stderr
+        );
+    }
+}
+
+#[test]
+fn sanitize_never_passes_without_it() {
+    for sandbox in [Sandbox::new().with("PATH", ""), Sandbox::new().with("KERNELMARK_OCLGRIND", "absent.so")] {
+        let finished = sandbox.kernelmark("sanitize");
+        assert!(finished.code == 2 && finished.stderr.contains("Oclgrind"), "{}", finished.stderr);
     }
 }
 

@@ -1,7 +1,7 @@
 //! The kernels for Hopper's tensor cores.
 
 use super::{Gemm, split};
-use kernelmark_harness::{Result, Setup, require};
+use kernelmark_harness::{Arithmetic, Result, Setup, require};
 
 const TILE_M: usize = 128;
 /// The depth of a step in TF32, and the columns that a work-group of `split_b` takes.
@@ -23,6 +23,7 @@ pub fn tensor_f16(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
 
 fn launch(setup: &mut Setup, gemm: &Gemm, try_f16: bool) -> Result<()> {
     require!(setup.device().is_hopper(), "needs an NVIDIA Hopper GPU (compute capability 9.0)");
+    setup.computes_with(if try_f16 { Arithmetic::SplitF16 } else { Arithmetic::SplitTf32 });
     let gemm = gemm.transposed_if(gemm.shape.c.cols > gemm.shape.c.rows);
     let ([m, n, k], units) = (gemm.shape.sizes(), setup.device().compute_units);
     let (tile_n, slices) = cheapest_tiling([m, n, k], units, !try_f16);

@@ -1,92 +1,75 @@
-//! A panel for each case, with a bar for each variant.
+//! Rows of labelled bars: the variants of a case, and the devices that ran a benchmark.
 
-use super::{Canvas, Drawn, colour_of, font, shorten, sketch, write};
-use crate::measure::quantile;
-use crate::record::{Kind, Record, spelling};
+use super::axis::{OVERHANG, Scale};
+use super::picture::{MARGIN, Picture, RIGHT};
+use super::style::{INK, Style, Styles, tagged};
+use super::{quartile_rates, sketch, text};
+use crate::record::{Record, spelling};
 use crate::report::view::{self, figure};
-use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-const ROW: u32 = 22;
-const HEADING: u32 = 36;
-const AXIS: u32 = 46;
-const LABELS: i32 = 230;
+const ROW: i32 = 22;
 
-/// What is above a case's bars.
-fn top(case: &[Record]) -> u32 {
-    HEADING + sketch::of(case).map_or(0, |_| sketch::HEIGHT)
+pub(super) struct Bar {
+    pub name: String,
+    /// Its length and style; none for a row with only a note.
+    pub value: Option<(f64, Style)>,
+    pub whisker: Option<[f64; 2]>,
+    pub note: String,
 }
 
-fn panel_height(case: &[Record]) -> u32 {
-    top(case) + ROW * case.len() as u32 + AXIS
+pub(super) fn draw(picture: &mut Picture, bars: &[Bar], least_indent: i32, unit: &str) {
+    let left = (MARGIN + 8 + text::widest(bars.iter().map(|bar| &bar.name), 400)).max(least_indent);
+    let notes = text::widest(bars.iter().filter(|bar| bar.value.is_some()).map(|bar| &bar.note), 300);
+    // A long whisker is cut short, so that it does not shrink every bar.
+    let reach = |bar: &Bar| {
+        bar.value.map_or(0.0, |(value, _)| bar.whisker.map_or(value, |[_, high]| high.min(1.3 * value).max(value)))
+    };
+    let scale = Scale::linear(bars.iter().map(reach).fold(0.0, f64::max), [left, RIGHT - (notes + 8).max(OVERHANG)]);
+    let top = picture.y;
+    scale.draw_below(picture, ROW * bars.len() as i32 + 2, unit);
+    for (y, bar) in (top + ROW / 2..).step_by(ROW as usize).zip(bars) {
+        picture.label(&bar.name, (left - 8, y), HPos::Right, left - 8 - MARGIN);
+        if let Some((value, style)) = bar.value {
+            picture.bar((left, y - 8), (scale.at(value), y + 8), style);
+        }
+        let end = scale.at(reach(bar));
+        if let Some([low, _]) = bar.whisker {
+            picture.line([(scale.at(low), y), (end, y)], INK, 1);
+            picture.line([(end, y - 3), (end, y + 3)], INK, 1);
+        }
+        picture.label(&bar.note, (end + 7, y), HPos::Left, RIGHT - end - 7);
+    }
 }
 
 /// The height of a case, in bars.
 pub(super) fn rows(case: &[Record]) -> usize {
-    (panel_height(case) / ROW) as usize
+    case.len() + 4 + sketch::of(case).map_or(0, |_| (sketch::HEIGHT / ROW) as usize)
 }
 
-pub(super) fn height(cases: &[&[Record]]) -> u32 {
-    cases.iter().map(|case| panel_height(case)).sum()
-}
-
-pub(super) fn draw(canvas: &Canvas, cases: &[&[Record]]) -> Drawn {
-    let mut rest = canvas.clone();
-    for case in cases {
-        let panel;
-        (panel, rest) = rest.split_vertically(panel_height(case));
-        draw_case(&panel, case)?;
-    }
-    Ok(())
-}
-
-fn draw_case(panel: &Canvas, case: &[Record]) -> Drawn {
-    write(panel, &shorten(&case[0].case, 90), (LABELS, 22), 17, HPos::Left)?;
+/// A bar for each variant that has a time, a row for each that failed, and one for all that were skipped.
+pub(super) fn draw_case(picture: &mut Picture, case: &[Record], styles: &Styles) {
+    const INDENT: i32 = 222;
+    picture.heading(&case[0].case, [MARGIN, RIGHT]);
     if let Some(sketch) = sketch::of(case) {
-        sketch::draw(&panel.split_vertically(HEADING).1, sketch, LABELS)?;
+        sketch::draw(picture, sketch, INDENT);
     }
-    // The room to the right of the longest bar is for its label.
-    let (rows, reach) = (case.len() as f64, 1.45 * case.iter().filter_map(Record::gflops).fold(1e-9, f64::max));
-    let mut chart = ChartBuilder::on(panel)
-        .margin_top(top(case))
-        .margin_left(LABELS)
-        .margin_right(30)
-        .x_label_area_size(AXIS)
-        .build_cartesian_2d(0.0..reach, 0.0..rows)?;
-    chart
-        .configure_mesh()
-        .disable_y_mesh()
-        .max_light_lines(0)
-        .bold_line_style(BLACK.mix(0.1))
-        .x_labels(8)
-        .x_label_formatter(&|rate| format!("{}", *rate as f32))
-        .label_style(("sans-serif", 14))
-        .x_desc("GFLOP/s at the median time; whiskers span the quartiles")
-        .draw()?;
-    let area = chart.plotting_area();
-    for (index, record) in case.iter().enumerate() {
-        let y = rows - index as f64 - 0.5;
-        let text = |text: String, x: f64, offset: i32, anchor| {
-            area.draw(&(EmptyElement::at((x, y)) + Text::new(text, (offset, 0), font(15, anchor))))
-        };
-        let mark = match record.kind {
-            Kind::Opencl => "",
-            Kind::OpenclPtx => " [PTX]",
-            Kind::Peer => " [peer]",
-        };
-        text(shorten(&view::label(record), 26) + mark, 0.0, -8, HPos::Right)?;
-        let (Some(rate), Some(timing)) = (record.gflops(), &record.timing) else {
-            text(shorten(&format!("{}: {}", spelling(record.status), record.reason), 95), 0.0, 6, HPos::Left)?;
-            continue;
-        };
-        let [low, high] =
-            [0.75, 0.25].map(|share| (rate * timing.median_ms / quantile(&timing.samples_ms, share)).min(reach));
-        area.draw(&Rectangle::new([(0.0, y - 0.38), (rate, y + 0.38)], colour_of(record).filled()))?;
-        area.draw(&PathElement::new([(low, y), (high, y)], BLACK))?;
+    let bar = |record: &Record| {
+        let speedup = view::speedup(Some(record), view::named(case, view::BASELINE));
         let speedup =
-            view::speedup(Some(record), view::named(case, view::BASELINE)).filter(|_| record.variant != view::BASELINE);
-        let speedup = speedup.map(|ratio| format!("  ({}x baseline)", figure(ratio))).unwrap_or_default();
-        text(figure(rate) + &speedup, high.min(rate * 1.08), 6, HPos::Left)?;
-    }
-    Ok(())
+            speedup.filter(|_| record.variant != view::BASELINE).map(|ratio| format!(" ({}x baseline)", figure(ratio)));
+        let note = match record.gflops() {
+            Some(rate) => figure(rate) + &speedup.unwrap_or_default(),
+            None => format!("{}: {}", spelling(record.status), record.reason),
+        };
+        let (name, value) =
+            (tagged(&view::label(record), record.kind), record.gflops().map(|rate| (rate, styles.of(record))));
+        Bar { name, value, whisker: quartile_rates(record), note }
+    };
+    let (ran, skipped): (Vec<_>, Vec<_>) =
+        case.iter().partition(|record| record.timing.is_some() || record.status.is_failure());
+    let skipped = skipped.iter().map(|record| record.variant.clone()).reduce(|all, name| format!("{all}, {name}"));
+    let skipped = skipped.map(|note| Bar { name: "skipped".into(), value: None, whisker: None, note });
+    let bars: Vec<_> = ran.into_iter().map(bar).chain(skipped).collect();
+    draw(picture, &bars, INDENT, "GFLOP/s at the median time; whiskers span the quartiles");
 }

@@ -1,162 +1,242 @@
-//! Comparison plots as SVG, and as PNG with an embedded font.
+//! Which plots a report has, as SVG, and as PNG with an embedded font.
 
+mod axis;
 mod bars;
+mod cases;
+mod devices;
 mod marks;
-mod overview;
-mod rivals;
+mod picture;
+mod published;
+mod scatter;
 mod sketch;
+mod stages;
+mod style;
+#[cfg(test)]
+mod tests;
+mod text;
 
-use super::view;
+pub(crate) use style::Styles;
+
+use super::survey::Unit;
+use super::{Report, view};
 use crate::array::folder_name;
 use crate::entry::AUTO;
+use crate::measure::quantile;
 use crate::record::{Kind, Record};
-use plotters::coord::Shift;
-use plotters::prelude::*;
-use plotters::style::text_anchor::{HPos, Pos, VPos};
+use picture::Picture;
 use resvg::{tiny_skia, usvg};
 use std::io;
 
-const WIDTH: u32 = 960;
-const TITLE_HEIGHT: u32 = 40;
 /// The bars and the cases on one picture. More go on further pictures.
 const BARS_PER_PAGE: usize = 48;
 const CASES_PER_PAGE: usize = 40;
+const RATE: &str = "GFLOP/s at the median time";
 
-type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Drawn = Result<(), DrawingAreaErrorKind<io::Error>>;
+/// Where a plot belongs on the page.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Section {
+    Ladder,
+    Sizes,
+    Rivals,
+    Cases,
+    Stages,
+    Roofline,
+    Accuracy,
+    Devices,
+    /// With the study of this index.
+    Study(usize),
+    /// With the tables of this unit and benchmark.
+    Variants(usize, String),
+}
 
 /// One picture.
 pub(super) struct Plot {
     /// Its file name without an extension.
     pub name: String,
-    /// The index of its benchmark and device in [`view::tasks`].
-    pub task: usize,
+    pub section: Section,
     pub svg: String,
 }
 
-/// For each benchmark and device: the variants of each case as bars, an overview if there are several cases, and a
-/// comparison with any earlier benchmark that ran the same ones.
-pub(super) fn plots(records: &[Record]) -> io::Result<Vec<Plot>> {
-    let mut plots = Vec::new();
-    for (index, task) in view::tasks(records).enumerate() {
-        let cases: Vec<_> =
-            view::cases(task).filter(|case| case.iter().any(|record| record.timing.is_some())).collect();
-        let Record { benchmark, device, device_index, .. } = &task[0];
-        let mut add = |subject: &[&str], kind: &str, page: usize, height: u32, draw: &dyn Fn(&Canvas) -> Drawn| {
-            let page = if page == 0 { String::new() } else { format!("-{}", page + 1) };
-            let name = format!("{}-device{device_index}-{kind}{page}", folder_name(&subject.join("+")).display());
-            let title = format!("{} on {device}", subject.join(" and "));
-            picture(&title, height, draw).map(|svg| plots.push(Plot { name, task: index, svg }))
-        };
-        let peers = view::peers(task);
-        for rival in view::tasks(records).take(index) {
-            for (page, cases) in rivals::shared_cases(rival, task).chunks(CASES_PER_PAGE).enumerate() {
-                let draw = |canvas: &Canvas| rivals::draw(canvas, cases, &peers);
-                add(&[&rival[0].benchmark, benchmark], "cases", page, marks::height(cases.len()), &draw)?;
-            }
-        }
-        for (page, some) in cases.chunks(CASES_PER_PAGE).enumerate().filter(|_| cases.len() > 1) {
-            add(&[benchmark], "cases", page, marks::height(some.len()), &|canvas| {
-                overview::draw(canvas, some, &peers)
-            })?;
-        }
-        let per_page = cases.first().map_or(1, |case| (BARS_PER_PAGE / bars::rows(case)).max(1));
-        for (page, cases) in cases.chunks(per_page).enumerate() {
-            add(&[benchmark], "variants", page, bars::height(cases), &|canvas| bars::draw(canvas, cases))?;
-        }
-    }
-    Ok(plots)
+/// Whether a plot's file could have this name.
+pub(super) fn could_be_named(file: &str) -> bool {
+    file.contains("-device") || file.starts_with("published-")
 }
 
-fn picture(title: &str, height: u32, draw: &dyn Fn(&Canvas) -> Drawn) -> io::Result<String> {
-    let mut svg = String::new();
-    let paint = |root: Canvas| {
-        root.fill(&WHITE)?;
-        write(&root, &shorten(title, 85), (12, 20), 22, HPos::Left)?;
-        draw(&root.split_vertically(TITLE_HEIGHT).1)?;
-        root.present()
-    };
-    paint(SVGBackend::with_string(&mut svg, (WIDTH, TITLE_HEIGHT + height)).into_drawing_area())
-        .map_err(io::Error::other)?;
-    Ok(svg)
+struct Gallery<'a> {
+    styles: &'a Styles,
+    plots: Vec<Plot>,
+}
+
+pub(super) fn plots(report: &Report, styles: &Styles) -> io::Result<Vec<Plot>> {
+    let mut gallery = Gallery { styles, plots: Vec::new() };
+    for (index, unit) in report.units.iter().enumerate() {
+        // Each rank has these in its own folder, and a cluster's would bury the rest.
+        let is_rank_like = |other: &Unit| other.run().rank.is_some() && other.device.name == unit.device.name;
+        if !is_rank_like(unit) || !report.units[..index].iter().any(is_rank_like) {
+            gallery.add_unit(unit)?;
+        }
+    }
+    gallery.add_devices(&report.units)?;
+    for (index, study) in report.studies().enumerate() {
+        if study.claims.iter().any(|claim| claim.measured.is_some()) {
+            let (name, place) = (
+                format!("published-{}", index + 1),
+                format!("published for {}, measured on {}", study.hardware, study.device),
+            );
+            gallery.add(&name, Section::Study(index), [&study.title, &place], |picture| {
+                published::draw(picture, study, styles)
+            })?;
+        }
+    }
+    Ok(gallery.plots)
+}
+
+impl Gallery<'_> {
+    /// A name that is taken gets a number, as the further pages of one plot do.
+    fn add(
+        &mut self,
+        name: &str,
+        section: Section,
+        [subject, place]: [&str; 2],
+        draw: impl FnOnce(&mut Picture),
+    ) -> io::Result<()> {
+        let mut picture = Picture::new(subject, place);
+        draw(&mut picture);
+        let stem = folder_name(name).display().to_string();
+        let mut names = std::iter::once(stem.clone()).chain((2..).map(|page| format!("{stem}-{page}")));
+        let name = names.find(|name| self.plots.iter().all(|plot| plot.name != *name)).unwrap_or_default();
+        picture.svg().map(|svg| self.plots.push(Plot { name, section, svg }))
+    }
+
+    fn add_unit(&mut self, unit: &Unit) -> io::Result<()> {
+        let (styles, tasks): (_, Vec<_>) = (self.styles, unit.tasks().collect());
+        let mut add = |subject: &str, kind: &str, section, title: &str, draw: &dyn Fn(&mut Picture)| {
+            self.add(&format!("{subject}-device{}-{kind}", unit.number), section, [title, &unit.label], draw)
+        };
+        for (index, task) in tasks.iter().enumerate() {
+            let (name, cases): (_, Vec<_>) =
+                (&task[0].benchmark, view::cases(task).filter(|case| timed(case) > 0).collect());
+            let Some(largest) = largest_case(task, 0.75) else { continue };
+            add(name, "ladder", Section::Ladder, &format!("{name}: the ladder"), &|picture| {
+                bars::draw_case(picture, largest, styles)
+            })?;
+            if scatter::has_sizes(task) {
+                let title = format!("{name}: throughput against size");
+                add(name, "sizes", Section::Sizes, &title, &|picture| scatter::draw_sizes(picture, task, styles))?;
+            }
+            for rival in &tasks[..index] {
+                let (both, title) =
+                    (format!("{}+{name}", rival[0].benchmark), format!("{} against {name}", rival[0].benchmark));
+                for page in cases::shared(rival, task).chunks(CASES_PER_PAGE) {
+                    add(&both, "cases", Section::Rivals, &title, &|picture| cases::draw_rivals(picture, page, styles))?;
+                }
+            }
+            for page in cases.chunks(CASES_PER_PAGE).filter(|_| cases.len() > 1) {
+                add(name, "cases", Section::Cases, &format!("{name}: case by case"), &|picture| {
+                    cases::draw(picture, page, styles)
+                })?;
+            }
+            let staged = cases.iter().map(|case| stages::staged(case)).filter(|records| !records.is_empty());
+            if let Some(records) =
+                staged.max_by(|a, b| a.len().cmp(&b.len()).then(a[0].work.flops.total_cmp(&b[0].work.flops)))
+            {
+                add(name, "stages", Section::Stages, &format!("{name}: stages"), &|picture| {
+                    stages::draw(picture, &records, styles)
+                })?;
+            }
+            for page in cases.chunks((BARS_PER_PAGE / bars::rows(largest)).max(1)) {
+                let draw = |picture: &mut Picture| page.iter().for_each(|case| bars::draw_case(picture, case, styles));
+                add(name, "variants", Section::Variants(unit.number, name.clone()), name, &draw)?;
+            }
+        }
+        let roofed: Vec<_> =
+            tasks.iter().copied().filter(|task| task.iter().any(|r| scatter::on_roofline(r).is_some())).collect();
+        if let Some(peaks) = unit.peaks().filter(|_| !roofed.is_empty()) {
+            add("all", "roofline", Section::Roofline, "Roofline", &|picture| {
+                scatter::draw_roofline(picture, &roofed, &peaks, styles)
+            })?;
+        }
+        let inexact: Vec<_> = tasks.iter().filter_map(|task| scatter::accuracy_case(task)).collect();
+        if !inexact.is_empty() {
+            let draw = |picture: &mut Picture| scatter::draw_accuracy(picture, &inexact, styles);
+            add("all", "accuracy", Section::Accuracy, "Accuracy against speed", &draw)?;
+        }
+        Ok(())
+    }
+
+    fn add_devices(&mut self, units: &[Unit]) -> io::Result<()> {
+        let styles = self.styles;
+        for name in view::distinct(units.iter().flat_map(Unit::tasks).map(|task| &task[0].benchmark)) {
+            let entrants = units.iter().filter_map(|unit| {
+                let task = unit.tasks().find(|task| task[0].benchmark == *name)?;
+                let fastest: Vec<_> = view::cases(task).filter_map(view::fastest_own).collect();
+                (!fastest.is_empty()).then_some((unit.label.as_str(), fastest))
+            });
+            let entrants: Vec<_> = entrants.collect();
+            for page in entrants.chunks(BARS_PER_PAGE).filter(|_| entrants.len() > 1) {
+                let titles =
+                    [&format!("{name}: device against device"), "the fastest variant of each case, peers aside"];
+                self.add(&format!("{name}-devices"), Section::Devices, titles, |picture| {
+                    devices::draw(picture, &entrants, page, styles)
+                })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn timed(case: &[Record]) -> usize {
+    case.iter().filter(|record| record.timing.is_some()).count()
+}
+
+/// The case with the most work, of those on which that `share` as many variants were timed as on any.
+fn largest_case(task: &[Record], share: f64) -> Option<&[Record]> {
+    let most = view::cases(task).map(timed).max().filter(|most| *most > 0)?;
+    let work = |case: &[Record]| case.iter().map(|record| record.work.flops).fold(0.0, f64::max);
+    view::cases(task)
+        .filter(|case| timed(case) as f64 >= share * most as f64)
+        .max_by(|a, b| work(a).total_cmp(&work(b)))
+}
+
+/// The names of the baseline, the peers, the best portable variant and `auto`: those that plots of many cases show.
+fn leading_variants(records: &[Record]) -> Vec<&str> {
+    let portable = view::best_variant(records, |record| record.kind == Kind::Opencl && record.variant != AUTO);
+    let portable = portable.first().map(|record| record.variant.as_str());
+    let ptx =
+        view::best_variant(records, |record| record.kind == Kind::OpenclPtx && view::named(records, AUTO).is_none());
+    let ptx = ptx.first().map(|record| record.variant.as_str());
+    view::distinct([view::BASELINE].into_iter().chain(view::peers(records)).chain(portable).chain(ptx).chain([AUTO]))
+}
+
+/// The records of those in one case.
+fn leading(case: &[Record]) -> Vec<&Record> {
+    leading_variants(case).into_iter().filter_map(|name| view::named(case, name)).collect()
+}
+
+/// GFLOP/s at the slower and at the faster quartile of a record's samples.
+fn quartile_rates(record: &Record) -> Option<[f64; 2]> {
+    let samples = &record.timing.as_ref()?.samples_ms;
+    Some([0.75, 0.25].map(|share| record.work.flops / quantile(samples, share) / 1e6))
 }
 
 impl Plot {
-    /// The picture at one and a half times its size.
-    pub fn png(&self) -> io::Result<Vec<u8>> {
-        const SCALE: f32 = 1.5;
+    fn tree(&self) -> io::Result<usvg::Tree> {
         let mut options = usvg::Options::default();
         options
             .fontdb_mut()
             .load_font_source(usvg::fontdb::Source::Binary(std::sync::Arc::new(dejavu::sans::regular())));
         options.fontdb_mut().set_sans_serif_family("DejaVu Sans");
-        let tree = usvg::Tree::from_str(&self.svg, &options).map_err(io::Error::other)?;
+        usvg::Tree::from_str(&self.svg, &options).map_err(io::Error::other)
+    }
+
+    /// The picture at one and a half times its size.
+    pub fn png(&self) -> io::Result<Vec<u8>> {
+        const SCALE: f32 = 1.5;
+        let tree = self.tree()?;
         let size = tree.size().to_int_size().scale_by(SCALE);
         let pixels = size.and_then(|size| tiny_skia::Pixmap::new(size.width(), size.height()));
         let mut pixels = pixels.ok_or_else(|| io::Error::other("the plot is too large"))?;
         resvg::render(&tree, tiny_skia::Transform::from_scale(SCALE, SCALE), &mut pixels.as_mut());
         pixels.encode_png().map_err(io::Error::other)
-    }
-}
-
-/// Colours from Okabe and Ito's palette, which stay apart with any kind of colour blindness.
-mod colour {
-    use plotters::style::RGBColor;
-    pub const BASELINE: RGBColor = RGBColor(140, 140, 140);
-    pub const AUTO: RGBColor = RGBColor(0, 114, 178);
-    pub const PORTABLE: RGBColor = RGBColor(86, 180, 233);
-    pub const PTX: RGBColor = RGBColor(0, 158, 115);
-    pub const PEERS: [RGBColor; 3] = [RGBColor(230, 159, 0), RGBColor(213, 94, 0), RGBColor(204, 121, 167)];
-}
-
-fn colour_of(record: &Record) -> RGBColor {
-    match (record.variant.as_str(), record.kind) {
-        (view::BASELINE, _) => colour::BASELINE,
-        (AUTO, _) => colour::AUTO,
-        (_, Kind::Opencl) => colour::PORTABLE,
-        (_, Kind::OpenclPtx) => colour::PTX,
-        (_, Kind::Peer) => colour::PEERS[0],
-    }
-}
-
-fn font(size: u32, anchor: HPos) -> TextStyle<'static> {
-    TextStyle::from(("sans-serif", size).into_font()).pos(Pos::new(anchor, VPos::Center))
-}
-
-fn write(canvas: &Canvas, text: &str, at: (i32, i32), size: u32, anchor: HPos) -> Drawn {
-    canvas.draw_text(text, &font(size, anchor), at)
-}
-
-/// At most `limit` characters of a name: its two ends.
-fn shorten(name: &str, limit: usize) -> String {
-    let chars: Vec<_> = view::printable(name).chars().collect();
-    match chars.len() > limit {
-        true => chars[..limit / 2].iter().chain(&['…']).chain(&chars[chars.len() - limit / 2 + 1..]).collect(),
-        false => chars.iter().collect(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::report::view::tests::timed;
-
-    #[test]
-    fn any_name_stays_text_and_is_drawn() {
-        let name = "<script>&\u{1b}\"x";
-        let records = [timed(name, "auto", Kind::Opencl, 1.0), timed("b", "auto", Kind::Opencl, 1.0)];
-        for plot in plots(&records).unwrap() {
-            assert!(plot.svg.contains("&lt;script&gt;&amp;"), "{}", plot.svg);
-            let blank = Plot { name: String::new(), task: 0, svg: plot.svg.replace("sans-serif", "none") };
-            assert_ne!(plot.png().unwrap(), blank.png().unwrap(), "the embedded font is not used");
-        }
-    }
-
-    #[test]
-    fn many_cases_go_on_several_pages() {
-        let records: Vec<_> = (0..100).map(|case| timed(&format!("case{case}."), "auto", Kind::Opencl, 1.0)).collect();
-        let plots = plots(&records).unwrap();
-        assert_eq!(plots.iter().filter(|plot| plot.name.contains("cases")).count(), 3);
-        assert_eq!(plots.iter().filter(|plot| plot.svg.contains("case99.")).count(), 2);
     }
 }

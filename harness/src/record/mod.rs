@@ -1,55 +1,22 @@
 //! The one record type that feeds the table, CSV, JSON and plots. [`Run`] is the format of `results.json`.
 
+mod run;
+mod study;
+
+pub use run::{FORMAT, Rank, Run};
+pub use study::{Agreement, Claim, Study};
+
+use crate::Work;
 use crate::check::Accuracy;
-use crate::measure::{Settings, Timing};
+use crate::measure::Timing;
 use crate::params::Values;
-use crate::{DeviceInfo, Error, Result, Work};
+use crate::peaks::{Arithmetic, Roof};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-
-/// The version of the stored format.
-pub const FORMAT: u32 = 1;
-
-/// Everything about one run.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Run {
-    /// The version of this format.
-    pub format: u32,
-    /// The version of kernelmark.
-    pub version: String,
-    /// When it began, in RFC 3339.
-    pub started: String,
-    /// The command line.
-    pub command: Vec<String>,
-    /// The host's operating system and architecture.
-    pub system: String,
-    /// What applied to every case.
-    pub settings: Settings,
-    /// The devices that were used.
-    pub devices: Vec<DeviceInfo>,
-    /// One for each device, case and variant.
-    pub records: Vec<Record>,
-}
-
-impl Run {
-    /// Reads a `results.json`.
-    pub fn read(path: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u32,
-        }
-        let bytes = std::fs::read(path).map_err(Error::at(path))?;
-        let damaged = |error| Error::Input(format!("{} is not a whole results file: {error}", path.display()));
-        match serde_json::from_slice::<Version>(&bytes).map_err(damaged)?.format {
-            FORMAT => serde_json::from_slice(&bytes).map_err(damaged),
-            other => Err(Error::Input(format!("{} has format {other}; this version reads {FORMAT}", path.display()))),
-        }
-    }
-}
+use std::path::PathBuf;
 
 /// What a variant is written in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     /// Portable OpenCL C.
@@ -126,8 +93,23 @@ pub struct Record {
     pub sources: BTreeMap<String, String>,
     /// Whether any of those differs from the embedded one.
     pub modified: bool,
+    /// The options of `--build-options`, if it built anything with them.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub build_options: String,
     /// The work of one launch.
     pub work: Work,
+    /// What does that work, if not the ordinary units in f32.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arithmetic: Option<Arithmetic>,
+    /// The size of its inputs and outputs, as it stores them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_bytes: Option<u64>,
+    /// The least time that the device's peaks allow.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub roof: Option<Roof>,
+    /// What the benchmark counted in its output, such as cells.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tallies: BTreeMap<String, usize>,
     /// The frames that a launch works through, for an application.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub frames: Option<usize>,
@@ -204,7 +186,23 @@ pub struct Costs {
 impl Record {
     /// This record ended without a result.
     pub(crate) fn ended(self, status: Status, reason: impl ToString) -> Self {
-        Self { status, reason: reason.to_string(), accuracy: None, timing: None, ..self }
+        Self { status, reason: reason.to_string(), accuracy: None, timing: None, roof: None, ..self }
+    }
+
+    /// Adds the result of a further round. A failure in any round stands.
+    pub(crate) fn add_round(&mut self, again: Self) {
+        match (&mut self.timing, &again.timing) {
+            (Some(timing), Some(more)) => {
+                timing.add_round(more);
+                let advice = |warning: &String| warning.split_once(": ").map(|(_, advice)| advice.to_owned());
+                let known: Vec<_> = self.warnings.iter().map(advice).collect();
+                self.warnings.extend(again.warnings.into_iter().filter(|warning| !known.contains(&advice(warning))));
+            }
+            _ if again.status.is_failure() && !self.status.is_failure() => {
+                *self = Self { sketch: self.sketch.take(), files: std::mem::take(&mut self.files), ..again };
+            }
+            _ => {}
+        }
     }
 
     /// The median time of one launch.
@@ -222,6 +220,16 @@ impl Record {
         self.median_ms().map(|ms| self.work.bytes / ms / 1e6)
     }
 
+    /// The bytes that a launch must move: those of its work, or fewer if it stores them more tightly.
+    pub(crate) fn moved_bytes(&self) -> f64 {
+        self.held_bytes.map_or(self.work.bytes, |held| self.work.bytes.min(held as f64))
+    }
+
+    /// Its rate over the highest that the device's peaks allow.
+    pub fn share_of_roof(&self) -> Option<f64> {
+        Some(self.roof?.ms / self.median_ms()?)
+    }
+
     /// Frames a second at the median time.
     pub fn frame_rate(&self) -> Option<f64> {
         Some(self.frames? as f64 * 1e3 / self.median_ms()?)
@@ -230,5 +238,58 @@ impl Record {
     /// The variant that really ran: for `auto`, its choice.
     pub fn concrete_variant(&self) -> &str {
         self.chosen.as_deref().unwrap_or(&self.variant)
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use super::*;
+    use crate::measure::Timer;
+    use crate::peaks::Peaks;
+
+    /// A portable variant that took these times.
+    pub fn sampled(case: &str, variant: &str, samples_ms: Vec<f64>) -> Record {
+        Record {
+            benchmark: "bench".into(),
+            case: case.into(),
+            arguments: vec![case.into()],
+            variant: variant.into(),
+            work: Work { flops: 1e9, bytes: 1e6 },
+            status: Status::Ok,
+            timing: Some(Timing::of(Timer::OpenclEvents, 1, samples_ms, Vec::new())),
+            ..Record::default()
+        }
+    }
+
+    pub fn timed(case: &str, variant: &str, ms: f64) -> Record {
+        sampled(case, variant, vec![ms; 20])
+    }
+
+    /// A run of these records on one GPU.
+    pub fn run_of(records: Vec<Record>) -> Run {
+        let device =
+            crate::DeviceInfo { name: "card".into(), kind: crate::device::DeviceKind::Gpu, ..Default::default() };
+        Run { format: FORMAT, devices: vec![device], records, ..Run::default() }
+    }
+
+    pub fn peaks() -> Peaks {
+        Peaks {
+            f32_gflops: 60e3,
+            f64_gflops: Some(30e3),
+            tf32_gflops: Some(450e3),
+            copy_gbps: 3800.0,
+            read_gbps: vec![(1 << 30, 4000.0), (1 << 26, 4100.0), (1 << 25, 8000.0), (1 << 20, 9000.0)],
+            ..Peaks::default()
+        }
+    }
+
+    #[test]
+    fn rounds_pool_their_samples_and_a_failure_in_one_stands() {
+        let mut record = sampled("a", "auto", vec![1.0, 2.0]);
+        record.add_round(sampled("a", "auto", vec![3.0, 4.0, 5.0]));
+        assert_eq!((record.median_ms(), &record.timing.as_ref().unwrap().rounds), (Some(3.0), &vec![2, 3]));
+        record.add_round(timed("a", "auto", 1.0).ended(Status::Wrong, "once"));
+        record.add_round(timed("a", "auto", 1.0));
+        assert_eq!((record.status, record.median_ms()), (Status::Wrong, None));
     }
 }

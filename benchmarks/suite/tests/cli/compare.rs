@@ -1,0 +1,74 @@
+//! The regression gate, on a stored run and changed copies of it.
+
+use crate::Sandbox;
+use kernelmark_harness::record::{Record, Run, Status};
+
+pub fn slow_down(record: &mut Record, factor: f64) {
+    if let Some(timing) = &mut record.timing {
+        timing.samples_ms.iter_mut().chain([&mut timing.median_ms, &mut timing.min_ms]).for_each(|ms| *ms *= factor);
+    }
+}
+
+fn auto_of<'a>(run: &'a mut Run, benchmark: &str) -> &'a mut Record {
+    run.records.iter_mut().find(|record| record.benchmark == benchmark && record.variant == "auto").unwrap()
+}
+
+#[test]
+fn a_run_passes_against_itself() {
+    let finished = Sandbox::without_opencl().kernelmark("compare suite suite/results.json");
+    assert!(finished.code == 0 && finished.stdout.contains("The two environments are the same"), "{}", finished.stdout);
+}
+
+#[test]
+fn a_slowdown_fails_unless_it_is_within_the_threshold() {
+    let sandbox = Sandbox::without_opencl();
+    sandbox.store_changed("suite", "slow", |run| {
+        slow_down(auto_of(run, "sgemm"), 2.0);
+        run.devices[0].driver = "newer".into();
+    });
+    let finished = sandbox.kernelmark("compare suite slow");
+    let row = finished.stdout.lines().find(|line| line.contains(" slower")).unwrap();
+    assert!(
+        finished.code == 1 && [" sgemm ", " auto ", " 2.00 ", " to "].iter().all(|part| row.contains(part)),
+        "{row}"
+    );
+    assert!(
+        finished.stdout.contains("driver newer") && finished.stdout.contains("FAILED at a threshold of 5%: 1 slower")
+    );
+    let code = |arguments: &str| sandbox.kernelmark(&format!("compare {arguments}")).code;
+    assert_eq!(["slow suite", "suite slow --threshold 110%", "suite slow --threshold 90"].map(code), [0, 0, 1]);
+    assert!(sandbox.kernelmark("compare suite slow --threshold 0.1").stderr.contains("10% or 0.1%"));
+}
+
+#[test]
+fn markdown_leads_with_what_is_wrong_or_missing() {
+    let sandbox = Sandbox::without_opencl();
+    sandbox.store_changed("suite", "worse", |run| {
+        let record = auto_of(run, "spmv-csr");
+        (record.status, record.timing, record.reason) = (Status::Wrong, None, "a | <b>".into());
+        run.records.retain(|record| record.benchmark != "leukocyte");
+    });
+    let finished = sandbox.kernelmark("compare suite worse --format markdown");
+    let (shown, folded) = finished.stdout.split_once("<details>").unwrap();
+    assert!(finished.code == 1 && shown.starts_with("### kernelmark: FAILED"));
+    assert!(
+        shown.contains("| newly wrong | a \\| &lt;b&gt; |")
+            && shown.contains("| leukocyte |")
+            && shown.contains("| missing |")
+    );
+    assert!(!shown.contains("| sgemm |") && folded.contains("| sgemm |"));
+}
+
+#[test]
+fn rounds_are_pooled_and_a_crash_is_met_only_once() {
+    let sandbox = Sandbox::new();
+    sandbox.plant("sgemm/naive.cl", crate::STORE, "c[1L << 44] = sum;");
+    let (finished, records) =
+        sandbox.run("sgemm --size 16 --size 17 --quick --rounds 3 --variant naive,auto --kernel-dir kernels");
+    assert_eq!(
+        (records.len(), finished.stderr.matches("crashed").count(), finished.stdout.matches("sgemm 16x").count()),
+        (4, 2, 1)
+    );
+    let timing = records[3].timing.as_ref().unwrap();
+    assert_eq!((timing.rounds.len(), timing.rounds.iter().sum::<usize>()), (3, timing.samples_ms.len()));
+}

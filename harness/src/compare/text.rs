@@ -1,0 +1,131 @@
+//! A comparison for the terminal, or in Markdown for a pull request.
+
+use super::{Change, Comparison, Row, Verdict};
+use crate::record::{Record, Status};
+use crate::report::view::{distinct, figure};
+use crate::report::{Sheet, markdown};
+
+pub(super) fn word(row: &Row) -> &'static str {
+    let is_wrong = row.records[1].as_ref().is_some_and(|record| record.status == Status::Wrong);
+    match row.change {
+        Change::Timed(judgement) => match judgement.verdict {
+            Verdict::Faster => "faster",
+            Verdict::Slower => "slower",
+            Verdict::Same => "same",
+            Verdict::TooNoisy => "too noisy to tell",
+        },
+        Change::NewlyFailing if is_wrong => "newly wrong",
+        Change::NewlyFailing => "newly failing",
+        Change::StillFailing if is_wrong => "still wrong",
+        Change::StillFailing => "still failing",
+        Change::Lost => "missing",
+        Change::Fixed => "fixed",
+        Change::New => "new",
+        Change::Passes => "passes",
+    }
+}
+
+/// Why the later one has no result, or else what may explain a change.
+fn note(row: &Row) -> String {
+    let [before, after] = match &row.records {
+        [_, Some(after)] if after.status != Status::Ok => {
+            return after.reason.lines().next().unwrap_or_default().into();
+        }
+        [Some(before), Some(after)] if before.status == Status::Ok => [before, after],
+        _ => return String::new(),
+    };
+    let [was, is] = [before, after].map(Record::concrete_variant);
+    let is_noisy = matches!(row.change, Change::Timed(judgement) if judgement.verdict == Verdict::TooNoisy);
+    let is_busy = |side: usize| is_noisy && row.estimates[side].is_some_and(|estimate| estimate.busy > 0.25);
+    let notes = [
+        (before.timing.is_some() && after.timing.is_none(), "B has no time".into()),
+        (is_busy(0), "busy cores in A".into()),
+        (is_busy(1), "busy cores in B".into()),
+        (was != is, format!("{was} became {is}")),
+        (was == is && before.sources != after.sources, "other kernel source".into()),
+        (was == is && before.params != after.params, "other parameters".into()),
+        (!(0.95..1.05).contains(&((after.work.flops + 1.0) / (before.work.flops + 1.0))), "other work".into()),
+    ];
+    notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect::<Vec<String>>().join(", ")
+}
+
+fn sheet<'a>(rows: impl Iterator<Item = &'a Row>) -> Sheet {
+    let cells = |row: &Row| {
+        let Record { benchmark, case, variant, .. } = row.records.iter().flatten().next()?;
+        let [before, after] =
+            row.estimates.map(|estimate| estimate.map(|estimate| figure(estimate.ms)).unwrap_or_default());
+        let (ratio, interval) = match row.change {
+            Change::Timed(judgement) => {
+                let [low, high] = judgement.interval;
+                (format!("{:.2}", judgement.ratio), format!("{low:.2} to {high:.2}"))
+            }
+            _ => Default::default(),
+        };
+        let [device, benchmark, case, variant] = [&row.device, benchmark, case, variant].map(String::clone);
+        Some((
+            [device, benchmark, case, variant, before, after, ratio, interval, word(row).into(), note(row)],
+            row.change.is_failure(),
+        ))
+    };
+    let headings =
+        ["device", "benchmark", "case", "variant", "#A, ms", "#B, ms", "#B / A", "#interval", "verdict", "note"];
+    Sheet::new(headings, rows.filter_map(cells))
+}
+
+impl Comparison {
+    /// Whether it passes, and how many rows have each verdict.
+    fn headline(&self) -> String {
+        let (failures, others): (Vec<_>, Vec<_>) = self.rows.iter().partition(|row| row.change.is_failure());
+        let count = |own| format!("{} {own}", self.rows.iter().filter(|row| word(row) == own).count());
+        let counts: Vec<_> = distinct(failures.into_iter().chain(others).map(word)).into_iter().map(count).collect();
+        let (outcome, percent) = (if self.fails() { "FAILED" } else { "passed" }, (100.0 * self.threshold) as f32);
+        format!("{outcome} at a threshold of {percent}%: {}", counts.join(", "))
+    }
+
+    fn advice(&self) -> Option<&'static str> {
+        let is_noisy =
+            |row: &Row| matches!(row.change, Change::Timed(judgement) if judgement.verdict == Verdict::TooNoisy);
+        self.rows
+            .iter()
+            .any(is_noisy)
+            .then_some("To narrow the intervals, make both runs with `--rounds 10`, or on an idle machine.\n")
+    }
+
+    fn environment(&self) -> Sheet {
+        let row = |(name, [before, after]): &super::Difference| ([name, before, after].map(String::clone), false);
+        Sheet::new(["what differs", "A", "B"], self.differences.iter().map(row))
+    }
+
+    pub fn terminal(&self) -> String {
+        let environment = Some(self.environment()).filter(|sheet| !sheet.is_empty()).map(|sheet| sheet.terminal());
+        let parts = [
+            sheet(self.rows.iter()).terminal(),
+            environment.unwrap_or(SAME_ENVIRONMENT.into()),
+            self.headline() + "\n",
+        ];
+        parts.join("\n") + self.advice().unwrap_or_default()
+    }
+
+    /// What changed comes first, and the rest is folded away.
+    pub fn markdown(&self) -> String {
+        let is_quiet = |row: &&Row| match row.change {
+            Change::Timed(judgement) => matches!(judgement.verdict, Verdict::Same | Verdict::TooNoisy),
+            other => matches!(other, Change::Passes),
+        };
+        let (quiet, mut changed): (Vec<_>, Vec<_>) = self.rows.iter().partition(is_quiet);
+        changed.sort_by_key(|row| !row.change.is_failure());
+        let table = |sheet: Sheet| (!sheet.is_empty()).then(|| sheet.markdown());
+        let folded =
+            |table| format!("<details><summary>{} more results</summary>\n\n{table}\n</details>\n", quiet.len());
+        let parts = [
+            Some(format!("### kernelmark: {}\n", markdown(&self.headline()))),
+            table(sheet(changed.into_iter())),
+            table(self.environment()).or(Some(SAME_ENVIRONMENT.into())),
+            table(sheet(quiet.iter().copied())).map(folded),
+            self.advice().map(str::to_owned),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    }
+}
+
+const SAME_ENVIRONMENT: &str = "The two environments are the same.\n";

@@ -1,0 +1,141 @@
+//! What is amiss in some runs: wrong answers, devices slower than their like, and results that are missing.
+
+use super::survey::Unit;
+use super::view::{figure, geometric_mean};
+use crate::compare::{DEFAULT_THRESHOLD, Estimate, Verdict, calm_us, judge};
+use crate::measure::Timer;
+use crate::record::{Record, Run, spelling};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+/// A sentence for each. Any of them makes `kernelmark report` fail.
+pub(crate) fn alarms(units: &[Unit]) -> Vec<String> {
+    let failures = units.iter().flat_map(|unit| {
+        let same_cause = |a: &Record, b: &Record| (&a.case, a.status, &a.reason) == (&b.case, b.status, &b.reason);
+        unit.records.chunk_by(same_cause).filter(|same| same[0].status.is_failure()).map(|same| {
+            let (Record { status, benchmark, case, reason, .. }, label) = (&same[0], &unit.label);
+            let variants: Vec<_> = same.iter().map(|record| record.variant.as_str()).collect();
+            let reason = reason.lines().next().unwrap_or_default();
+            format!("{}: {label}: {benchmark} {} on {case}: {reason}", spelling(status), variants.join(","))
+        })
+    });
+    let unfinished = units.iter().filter(|unit| unit.runs.iter().any(|run| run.unfinished));
+    let unfinished =
+        unfinished.map(|unit| format!("unfinished: {}: the run was stopped, or is still going", unit.label));
+    failures.chain(stragglers(units)).chain(unfinished).collect()
+}
+
+/// What is worth knowing about the runs as wholes, but is no failure.
+pub(crate) fn remarks(units: &[Unit]) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for (index, unit) in units.iter().enumerate() {
+        let place = |unit: &Unit| {
+            Some((unit.run().rank.as_ref()?.job.clone(), unit.run().host.clone(), unit.device.pci_address.clone()?))
+        };
+        if let Some(other) = units[..index].iter().find(|other| place(unit).is_some() && place(other) == place(unit)) {
+            remarks.push(format!("{} and {} are the same card, so each slowed the other", other.label, unit.label));
+        }
+        let warnings = unit.runs.iter().flat_map(|run| &run.warnings);
+        remarks.extend(warnings.map(|warning| format!("{}: {warning}", unit.label)));
+        match unit.records.iter().filter(|record| !record.warnings.is_empty()).count() {
+            0 => {}
+            count => remarks.push(format!("{}: {count} of {} results have warnings", unit.label, unit.records.len())),
+        }
+    }
+    remarks
+}
+
+/// Devices for which most results of a benchmark are slower than those of the median other device of the same name.
+fn stragglers(units: &[Unit]) -> Vec<String> {
+    let key = |unit: &Unit, record: &Record| {
+        let Record { benchmark, arguments, variant, .. } = record;
+        format!("{:?}", (&unit.device.name, unit.run().settings.cache, benchmark, arguments, variant))
+    };
+    // Each is held to its own best gauge: a host whose cores are always slower is what is being looked for.
+    let calm: Vec<_> =
+        units.iter().map(|unit| calm_us(unit.records.iter().flat_map(|record| &record.timing))).collect();
+    let estimate = |index: usize, record: &Record| {
+        let timing = record.timing.as_ref().filter(|timing| timing.timer != Timer::HostClock)?;
+        Some(Estimate::of(timing, units[index].device, calm[index]))
+    };
+    let mut alike = HashMap::<_, Vec<_>>::new();
+    for (index, unit) in units.iter().enumerate() {
+        for (record, estimate) in unit.records.iter().filter_map(|record| Some((record, estimate(index, record)?))) {
+            alike.entry(key(unit, record)).or_default().push((index, estimate));
+        }
+    }
+    alike.values_mut().for_each(|all| all.sort_by(|a, b| a.1.ms.total_cmp(&b.1.ms)));
+    let mut sentences = Vec::new();
+    for (index, unit) in units.iter().enumerate() {
+        let against_its_like = |record: &Record| {
+            let others: Vec<_> = alike.get(&key(unit, record))?.iter().filter(|(other, _)| *other != index).collect();
+            let (_, median) = others.get(others.len().checked_sub(1)? / 2)?;
+            Some(judge(median, &estimate(index, record)?, DEFAULT_THRESHOLD))
+        };
+        let slower = unit.tasks().filter_map(|task| {
+            let judged: Vec<_> = task.iter().filter_map(against_its_like).collect();
+            let slower = judged.iter().filter(|judged| judged.verdict == Verdict::Slower).count();
+            let ratio = geometric_mean(judged.iter().map(|judged| judged.ratio))?;
+            (2 * slower > judged.len()).then(|| format!("{} times as long in {}", figure(ratio), task[0].benchmark))
+        });
+        if let Some(all) = slower.reduce(|all, next| format!("{all}, {next}")) {
+            sentences.push(format!("slower than its like: {}: takes {all}", unit.label));
+        }
+    }
+    sentences
+}
+
+/// The ranks of a job that are not among the runs.
+pub(crate) fn missing_ranks(runs: &[Run]) -> Vec<String> {
+    let mut jobs = BTreeMap::<_, BTreeSet<_>>::new();
+    for rank in runs.iter().filter_map(|run| run.rank.as_ref()) {
+        jobs.entry((&rank.job, rank.size)).or_default().insert(rank.index);
+    }
+    let sentence = |((_, size), here): ((&String, usize), BTreeSet<usize>)| {
+        let missing: Vec<_> =
+            (0..size).filter(|rank| !here.contains(rank)).take(20).map(|rank| rank.to_string()).collect();
+        let (count, more) = (size.saturating_sub(here.len()), if size > here.len() + 20 { ", ..." } else { "" });
+        (count > 0)
+            .then(|| format!("missing: {count} of {size} ranks left no results here: {}{more}", missing.join(", ")))
+    };
+    jobs.into_iter().filter_map(sentence).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::tests::{run_of, timed};
+    use crate::record::{Rank, Status};
+
+    fn job(size: usize, times: &[f64]) -> Vec<Run> {
+        let rank = |(index, ms): (usize, &f64)| Run {
+            rank: Some(Rank { index, size, job: "7".into() }),
+            ..run_of(vec![timed("a", "auto", *ms), timed("b", "auto", 3.0 * ms)])
+        };
+        times.iter().enumerate().map(rank).collect()
+    }
+
+    fn about(runs: &[Run]) -> Vec<String> {
+        [alarms(&crate::report::units(runs)), missing_ranks(runs)].concat()
+    }
+
+    #[test]
+    fn the_slow_the_wrong_and_the_missing_are_named() {
+        let mut runs = job(5, &[1.0, 1.02, 1.3, 0.99]);
+        runs[1].records[0] = timed("a", "auto", 1.0).ended(Status::Wrong, "at index 3");
+        assert_eq!(
+            about(&runs),
+            [
+                "wrong: card (rank 1): bench auto on a: at index 3",
+                "slower than its like: card (rank 2): takes 1.31 times as long in bench",
+                "missing: 1 of 5 ranks left no results here: 4"
+            ]
+        );
+    }
+
+    #[test]
+    fn another_model_or_one_fast_card_makes_no_straggler() {
+        let mut runs = job(5, &[1.0, 1.01, 0.7, 1.0, 9.0]);
+        runs[4].devices[0].name = "older card".into();
+        assert_eq!(about(&runs), [""; 0]);
+    }
+}
