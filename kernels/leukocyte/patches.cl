@@ -24,6 +24,13 @@ typedef float Value;
 // A patch with one more pixel all round.
 typedef float Patch[ROWS + 2][COLS + 2];
 
+// Intel's compiler for CPUs (2026.22) loses the gains after the first sweep, unless they stay in memory.
+#if INTEL_CPU
+#define KEPT volatile
+#else
+#define KEPT
+#endif
+
 // A sweep adds by_flow inflow + pulled_image - pull w to a pixel w. Ghosts have zeros.
 typedef struct {
     float by_flow, pull, pulled_image;
@@ -83,7 +90,7 @@ INLINE float flux(Patch w, int r, int c, int down, int across, float3 flow) {
 }
 
 // Sweeps the patch, and returns the sum of its changes. The compiler finds the fluxes that two pixels share.
-INLINE float sweep_patch(Patch w, Gains gains[ROWS][COLS], float3 flow) {
+INLINE float sweep_patch(Patch w, KEPT Gains gains[ROWS][COLS], float3 flow) {
     float next[ROWS][COLS], changes[2] = {0.0f, 0.0f};
 #pragma unroll
     for (int i = 0; i < ROWS * COLS; i++) {
@@ -127,7 +134,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void patches(IMGVF_PAR
     const float scale = units_of_change(cutoff, window.rows * window.cols);
 
     Patch w;
-    Gains gains[ROWS][COLS];
+    KEPT Gains gains[ROWS][COLS];
 #pragma unroll
     for (int i = 0; i < ROWS * COLS; i++) {
         const int r = i / COLS, c = i % COLS;

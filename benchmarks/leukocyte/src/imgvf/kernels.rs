@@ -140,6 +140,7 @@ pub(crate) fn patches(setup: &mut Setup, room: &Room) -> Result<Solver> {
         (if room.may_be_smaller { (1 << patch[axis]) - 1 } else { exact }) & !1_u32
     });
     let defines = params.defines().with("GHOST_ROWS", ghost_rows).with("GHOST_COLS", ghost_cols);
+    let defines = defines.flag("INTEL_CPU", device.is_cpu() && device.platform.starts_with("Intel"));
     room.solver(setup, "patches", defines.and(room.step()), group)
 }
 
