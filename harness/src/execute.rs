@@ -5,7 +5,7 @@ use crate::device::Device;
 use crate::entry::{AUTO, Problem};
 use crate::measure::{Cache, Runner, Sampler, Settings, Timer, doubts, gauge_us};
 use crate::params::Values;
-use crate::record::{Kind, Record, Status};
+use crate::record::{Kind, Record, Status, TOO_SLOW};
 use crate::report::write_atomically;
 use crate::{Arithmetic, Entry, Error, Outputs, Result, Setup, Work};
 use serde::{Deserialize, Serialize};
@@ -150,7 +150,7 @@ impl Execution<'_> {
             .get(&blank.variant)
             .is_some_and(|slow| slow.flops <= work.flops && slow.bytes <= work.bytes)
         {
-            return Err(Error::Unsupported("too slow on a smaller case; see --launch-limit".into()).into());
+            return Err(Error::Unsupported(format!("{TOO_SLOW} on a smaller case; see --launch-limit")).into());
         }
         if blank.variant != AUTO {
             return self.start_concrete(record);

@@ -69,6 +69,12 @@ fn supervisor(runtime: &Path, log: &NamedTempFile, uninitialised: bool) -> Super
     ])
 }
 
+/// Whether a source has such a call outside its comments.
+fn reads_an_image(source: &str) -> bool {
+    let outside_blocks: String = source.split("*/").filter_map(|part| part.split("/*").next()).collect();
+    outside_blocks.lines().filter_map(|line| line.split("//").next()).any(|code| code.contains("read_image"))
+}
+
 fn new_log() -> Result<NamedTempFile> {
     NamedTempFile::new().map_err(Error::at(std::env::temp_dir()))
 }
@@ -113,7 +119,7 @@ impl Sanitizer {
             let mut record = self.examine(task, case, variant, finding.uninitialised)?;
             // Oclgrind 21.10 takes what is read from an image for uninitialised, whatever it holds.
             let source = |file: &String| task.entry.assets.source(self.settings.edits.as_ref(), file);
-            if finding.uninitialised && record.sources.keys().flat_map(source).any(|text| text.contains("read_image")) {
+            if finding.uninitialised && record.sources.keys().flat_map(source).any(|text| reads_an_image(&text)) {
                 finding.uninitialised = false;
                 record = self.examine(task, case, variant, false)?;
             }

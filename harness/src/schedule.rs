@@ -7,7 +7,7 @@ use crate::execute::Job;
 use crate::measure::{Settings, peaks_drifted};
 use crate::peaks::Peaks;
 use crate::process::Supervisor;
-use crate::record::{Record, Status};
+use crate::record::{Record, Status, TOO_SLOW};
 use crate::report::Reporter;
 use crate::tune::Tuner;
 use crate::{DeviceInfo, Entry, Footprint, Result};
@@ -152,7 +152,7 @@ impl Scheduler {
             for record in outcome.records.iter_mut().filter(|record| record.status == Status::Timeout) {
                 if !outcome.quick.contains(&record.variant) && self.is_merely_slow(task, record)? {
                     (record.status, record.reason) =
-                        (Status::Skipped, format!("too slow: {}; see --launch-limit", record.reason));
+                        (Status::Skipped, format!("{TOO_SLOW}: {}; see --launch-limit", record.reason));
                     too_slow.insert(record.variant.clone(), record.work);
                 }
             }

@@ -1,7 +1,10 @@
 //! The command line of one benchmark, and of the suite.
 
+mod compare;
 mod options;
+mod reproduce;
 mod rerun;
+mod sanitize;
 mod session;
 pub(crate) mod sets;
 mod subcommand;

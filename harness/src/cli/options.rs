@@ -103,11 +103,19 @@ impl Kernels {
         if let Some(folder) = &self.kernel_dir {
             (settings.kernel_dir, settings.edits) = (Some(folder.clone()), None);
         }
-        if let (Some(folder), None) = (&settings.kernel_dir, &settings.edits) {
-            settings.edits = Some(kernel_dir::edits(assets, folder)?);
+        match (&settings.kernel_dir, &settings.edits) {
+            (Some(folder), None) => settings.edits = Some(kernel_dir::edits(assets, folder)?),
+            (Some(folder), Some(stored)) if kernel_dir::edits(assets, folder).ok().as_ref() != Some(stored) => {
+                let folder = printable(&folder.display().to_string());
+                eprintln!(
+                    "warning: {folder} is not as it was, and this runs the stored kernels; to run its own, add --kernel-dir"
+                );
+                settings.kernel_dir = None;
+            }
+            _ => {}
         }
         match settings.edits.as_ref().map(|edits| Vec::from_iter(edits.keys().map(String::as_str)).join(", ")) {
-            Some(files) if files.is_empty() => eprintln!("note: no kernel in the --kernel-dir folder is edited"),
+            Some(files) if files.is_empty() => eprintln!("note: every kernel of this run is as shipped"),
             Some(files) => eprintln!("note: edited kernels: {}", printable(&files)),
             None => {}
         }

@@ -32,6 +32,9 @@ impl Rerun {
         Session::open(&self.output, |mut session| {
             let stored = self.own(&runs, session.launcher.map(|launcher| launcher.rank.index))?;
             let settings = self.kernels.apply(settings_of(stored)?, &entries[0].assets)?;
+            if !stored.published.is_empty() {
+                eprintln!("note: this repeats the cases alone; `kernelmark reproduce` judges the claims");
+            }
             let mut places: Vec<(DeviceInfo, Vec<&Record>)> = Vec::new();
             if self.device.is_some() || session.launcher.is_some() {
                 let devices =

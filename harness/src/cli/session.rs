@@ -6,10 +6,10 @@ use crate::launcher::Launcher;
 use crate::measure::Settings;
 use crate::process::Supervisor;
 use crate::record::{FORMAT, Run};
-use crate::report::{Folder, RUNS, Reporter, Styles, new_folder};
+use crate::report::{Folder, RESULTS, RUNS, Reporter, Styles, new_folder};
 use crate::schedule::{Scheduler, Task};
 use crate::tune::Tuner;
-use crate::{Assets, DeviceInfo, Result, device, params};
+use crate::{Assets, DeviceInfo, Error, Result, device, params};
 use std::path::{Path, PathBuf};
 
 /// What is to be run.
@@ -81,6 +81,12 @@ impl Session<'_> {
     fn claim_folder(&self, program: &Program) -> Result<Folder> {
         let to = &self.output.to;
         let path = match (self.launcher, &to.out) {
+            (Some(_), Some(out)) if out.join(RESULTS).exists() => {
+                return Err(Error::Input(format!(
+                    "{} has the results of a single run; name another folder for this job",
+                    out.display()
+                )));
+            }
             (Some(launcher), Some(out)) => out.join(launcher.folder()),
             (Some(launcher), None) => new_folder(&launcher.root(None), &launcher.folder())?,
             (None, _) => folder(to, program.label)?,

@@ -1,18 +1,15 @@
 //! The suite's commands other than `run`.
 
-use super::options::{Destination, Kernels, Output, usual_settings};
+use super::compare::Compare;
+use super::options::Destination;
+use super::reproduce::Reproduce;
 use super::rerun::Rerun;
-use super::session::{self, Program, Session};
-use super::{FAILED, print_completions};
-use crate::compare::{Comparison, DEFAULT_THRESHOLD};
-use crate::measure::Settings;
+use super::sanitize::Sanitize;
+use super::{FAILED, print_completions, session};
 use crate::process::Supervisor;
-use crate::record::Kind;
-use crate::report::view::distinct;
+use crate::record::Run;
 use crate::report::{self, Folder, Report, Styles, print};
-use crate::sanitize::{self, Sanitizer};
-use crate::tune::Tuner;
-use crate::{Entry, Error, Result, device, kernel_dir, published};
+use crate::{Entry, Error, Result, device, kernel_dir};
 use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
@@ -111,158 +108,15 @@ fn list_devices(with_peaks: bool) -> Result<()> {
 fn merge(places: &[PathBuf], to: &Destination, entry: &Entry) -> Result<u8> {
     let runs = report::read_runs(places)?;
     let report = Report::merged(&runs);
+    if let Some(own) = to.out.as_ref().map(|out| out.join(report::RESULTS)).filter(|own| own.exists()) {
+        let json = |runs: &[Run]| serde_json::to_value(runs).ok();
+        if json(&[Run::read(&own)?]) != json(&runs) {
+            return Err(Error::Input(format!("{} is of another run; name another folder", own.display())));
+        }
+    }
     let mut folder = Folder::claim(&session::folder(to, "report")?, to.overwrite, Styles::load(&entry.assets)?)?;
     folder.save_report(&report, true)?;
     print(&report.terminal())?;
     eprintln!("report.html, summary.md, results.csv and the plots are in {}", folder.path().display());
     Ok(FAILED * u8::from(!report.alarms.is_empty()))
-}
-
-#[derive(clap::Args)]
-pub(super) struct Compare {
-    /// The folder of the earlier run
-    a: PathBuf,
-    /// The folder of the later one
-    b: PathBuf,
-    /// The change in time that does not count [default: 5%]
-    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
-    threshold: Option<f64>,
-    /// What to print
-    #[arg(long, value_enum, default_value = "table")]
-    format: Layout,
-}
-
-#[derive(Clone, clap::ValueEnum)]
-enum Layout {
-    Table,
-    #[value(alias = "md")]
-    Markdown,
-}
-
-/// A share. Some tools take 0.05 to mean 5%, so that is not guessed at.
-fn percentage(text: &str) -> Result<f64, String> {
-    let number =
-        text.trim().trim_end_matches('%').trim().parse::<f64>().ok().filter(|number| (0.0..1e6).contains(number));
-    match number.ok_or("expected a percentage, such as 5%")? {
-        small if 0.0 < small && small < 1.0 && !text.contains('%') => {
-            Err(format!("that could mean {}% or {small}%; write one of those", (100.0 * small) as f32))
-        }
-        percent => Ok(percent / 100.0),
-    }
-}
-
-impl Compare {
-    fn run(self) -> Result<u8> {
-        let (before, after) = (report::read_runs(&[self.a])?, report::read_runs(&[self.b])?);
-        let comparison = Comparison::new(&before, &after, self.threshold.unwrap_or(DEFAULT_THRESHOLD));
-        if comparison.is_empty() {
-            return Err(Error::Input("neither run has a result to compare".into()));
-        }
-        print(&match self.format {
-            Layout::Table => comparison.terminal(),
-            Layout::Markdown => comparison.markdown(),
-        })?;
-        Ok(FAILED * u8::from(comparison.fails()))
-    }
-}
-
-#[derive(clap::Args)]
-pub(super) struct Reproduce {
-    /// Only these sources; a name that is not one lists them
-    #[arg(value_name = "SOURCE")]
-    sources: Vec<String>,
-    /// An index, part of a name, gpu, cpu or all [default: the strongest GPU, else a CPU]
-    #[arg(long, value_name = "X")]
-    device: Option<String>,
-    /// Rodinia's testfile.avi, or its first frames
-    #[arg(long, value_name = "FILE")]
-    video: Option<String>,
-    /// Few samples, and small cases, which are not comparable, in place of large ones
-    #[arg(long)]
-    quick: bool,
-    #[command(flatten)]
-    output: Output,
-}
-
-impl Reproduce {
-    fn run(self, entries: &[Entry]) -> Result<u8> {
-        let mut publications = published::load(&entries[0])?;
-        let names = distinct(publications.iter().map(|publication| publication.name));
-        if let Some(unknown) = self.sources.iter().find(|source| !names.contains(&source.as_str())) {
-            return Err(Error::Input(format!("there is no source `{unknown}`; there are {}", names.join(", "))));
-        }
-        publications
-            .retain(|publication| self.sources.is_empty() || self.sources.iter().any(|name| name == publication.name));
-        let params = publications.iter().flat_map(|publication| publication.params.clone()).collect();
-        let request = published::Request { entries, publications, quick: self.quick, video: self.video };
-        request.check_video()?;
-        Session::open(&self.output, |mut session| {
-            let devices = session.select(self.device.as_deref())?;
-            eprintln!("The rule: {}", report::rule());
-            let tasks = devices.iter().flat_map(|device| request.tasks(device)).collect();
-            let (assets, settings) = (entries[0].assets, Settings { params, ..usual_settings(self.quick) });
-            let program = Program {
-                label: "reproduce",
-                in_suite: true,
-                export: false,
-                assets,
-                settings,
-                tuner: Tuner::Off,
-                devices,
-                tasks,
-            };
-            session.run(program, |run| {
-                run.published = run.devices.iter().flat_map(|device| request.studies(device, &run.records)).collect();
-            })
-        })
-    }
-}
-
-#[derive(clap::Args)]
-pub(super) struct Sanitize {
-    /// Only these benchmarks
-    #[arg(value_name = "BENCHMARK")]
-    benchmarks: Vec<String>,
-    /// Only these variants
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    variant: Vec<String>,
-    /// Other cases: a named set, or a file. Oclgrind is a thousand times slower than a CPU
-    #[arg(long, value_name = "NAME|FILE", requires = "benchmarks")]
-    set: Option<String>,
-    /// Give up on a variant when one launch takes longer
-    #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = super::options::seconds)]
-    launch_limit: std::time::Duration,
-    #[command(flatten)]
-    kernels: Kernels,
-}
-
-impl Sanitize {
-    fn run(self, entries: &[Entry]) -> Result<u8> {
-        let is_named = |entry: &Entry, name: &String| [entry.name, entry.sets].contains(&name.as_str());
-        for name in self.benchmarks.iter().filter(|name| !entries.iter().any(|entry| is_named(entry, name))) {
-            crate::entry::named(entries, name)?;
-        }
-        let chosen = entries
-            .iter()
-            .filter(|entry| self.benchmarks.is_empty() || self.benchmarks.iter().any(|name| is_named(entry, name)));
-        let is_portable =
-            |variant: &str| chosen.clone().any(|entry| entry.kind(variant).is_ok_and(|kind| kind == Kind::Opencl));
-        if let Some(variant) = self.variant.iter().find(|variant| !is_portable(variant)) {
-            return Err(Error::Input(format!("`{variant}` is no portable variant of these benchmarks")));
-        }
-        let settings = Settings { launch_limit_ms: self.launch_limit.as_secs_f64() * 1e3, ..usual_settings(true) };
-        let sanitizer = Sanitizer::new(self.kernels.apply(settings, &entries[0].assets)?, &entries[0].assets)?;
-        let findings = sanitizer.run(&chosen.collect::<Vec<_>>(), &self.variant, self.set.as_deref())?;
-        let failed = findings.iter().filter(|finding| finding.failed).count();
-        let unknown = findings.iter().filter(|finding| !finding.failed && finding.clean == 0).count();
-        let clean = findings.len() - failed - unknown;
-        print(&format!(
-            "{}\n{clean} variants are clean, {failed} failed and {unknown} did not run.\n",
-            sanitize::table(&findings)
-        ))?;
-        if failed == 0 && (clean == 0 || unknown > 0 && !self.variant.is_empty()) {
-            return Err(Error::Input("nothing is known of a variant that ran no case".into()));
-        }
-        Ok(FAILED * u8::from(failed > 0))
-    }
 }

@@ -52,12 +52,15 @@ type Difference = (String, [String; 2]);
 
 pub(crate) struct Comparison {
     threshold: f64,
+    /// Whether the later run was stopped. It may have every row, from too few rounds to show a slowdown.
+    is_cut_short: bool,
     rows: Vec<Row>,
     differences: Vec<Difference>,
 }
 
 impl Comparison {
     pub fn new(before: &[Run], after: &[Run], threshold: f64) -> Self {
+        let is_cut_short = after.iter().any(|run| run.unfinished);
         let (before, after) = (units(before), units(after));
         let (pairs, mut rows, mut differences) = (pairs(&before, &after), Vec::new(), Vec::new());
         for pair in &pairs {
@@ -70,17 +73,12 @@ impl Comparison {
                 differences.extend(differences_of([one, other]).into_iter().map(named));
             }
         }
-        Self { threshold, rows, differences }
+        Self { threshold, is_cut_short, rows, differences }
     }
 
-    /// Whether neither side has any result.
-    pub fn is_empty(&self) -> bool {
-        self.rows.is_empty()
-    }
-
-    /// Whether there is a wrong answer, a lost case or a slowdown.
+    /// Whether there is a wrong answer, a lost case or a slowdown, or the later run was stopped.
     pub fn fails(&self) -> bool {
-        self.rows.iter().any(|row| row.change.is_failure())
+        self.is_cut_short || self.rows.iter().any(|row| row.change.is_failure())
     }
 }
 

@@ -79,7 +79,8 @@ impl Comparison {
         let count = |own| format!("{} {own}", self.rows.iter().filter(|row| word(row) == own).count());
         let counts: Vec<_> = distinct(failures.into_iter().chain(others).map(word)).into_iter().map(count).collect();
         let (outcome, percent) = (if self.fails() { "FAILED" } else { "passed" }, (100.0 * self.threshold) as f32);
-        format!("{outcome} at a threshold of {percent}%: {}", counts.join(", "))
+        let stopped = if self.is_cut_short { "B is unfinished; " } else { "" };
+        format!("{outcome} at a threshold of {percent}%: {stopped}{}", counts.join(", "))
     }
 
     fn advice(&self) -> Option<&'static str> {

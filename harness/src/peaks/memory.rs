@@ -82,18 +82,16 @@ impl Probe<'_> {
         Ok((4 * distinct * copies * passes) as f64 / fastest_ms("add_up", &mut plan, launches, is_right)? / 1e6)
     }
 
-    /// The GB/s of uploading and of downloading, by the host's clock.
+    /// The GB/s of uploading and of downloading, by the host's clock. It is the mean after a warm-up, since no roof rests on it
+    /// and the host's memory makes single copies vary.
     pub(super) fn transfers(&self) -> Result<[f64; 2]> {
         let count = self.large() / 4 / size_of::<u32>();
         let (buffer, mut host) = (self.plan().scratch::<u32>(count)?, (0..count).map(scrambled).collect::<Vec<_>>());
-        let mut fastest = [f64::INFINITY; 2];
-        for _ in 0..LAUNCHES {
-            let times = buffer.there_and_back(self.device, &mut host)?;
-            fastest = [0, 1].map(|way| fastest[way].min(times[way]));
-        }
+        buffer.there_and_back(self.device, &mut host)?;
+        let times = (0..LAUNCHES).map(|_| buffer.there_and_back(self.device, &mut host)).collect::<Result<Vec<_>>>()?;
         if host.par_iter().enumerate().any(|(at, word)| *word != scrambled(at)) {
             return Err(wrong("a transfer"));
         }
-        Ok(fastest.map(|ms| 4.0 * count as f64 / ms / 1e6))
+        Ok([0, 1].map(|way| (4 * count * LAUNCHES) as f64 / times.iter().map(|both| both[way]).sum::<f64>() / 1e6))
     }
 }

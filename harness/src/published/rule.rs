@@ -34,12 +34,11 @@ impl Unit {
     }
 }
 
-/// Whether one of the device's words is one of these names: a GH200 is no H200.
+/// Whether the device's name has one of these as whole words: a GH200 is no H200. Nor is a MIG slice a whole card.
 fn is_one_of(device: &DeviceInfo, names: &[String]) -> bool {
-    device
-        .name
-        .split(|c: char| !c.is_alphanumeric())
-        .any(|word| names.iter().any(|name| name.eq_ignore_ascii_case(word)))
+    let spaced = |name: &str| format!(" {} ", name.replace(|c: char| !c.is_alphanumeric(), " ").to_lowercase());
+    let has = |name: &str| spaced(&device.name).contains(&spaced(name));
+    !has("MIG") && names.iter().any(|name| has(name))
 }
 
 /// A claim for each figure of a problem. `measured` finds the record of a `BENCHMARK/VARIANT`, or says why it has none.
@@ -56,12 +55,14 @@ pub(super) fn claims<'a>(
         let (name, _, published) = problem.figures.iter().find(|(_, ours, _)| ours == wanted)?;
         Some((name, *published, unit.read(measured(wanted).ok()?.record).ok()?))
     });
+    let ran = problem.figures.iter().find_map(|(_, ours, _)| measured(ours).ok());
+    let case = ran.map_or(&problem.case, |found| &found.record.case);
     let claim = |(name, ours, published): &(String, String, f64)| {
         let found = measured(ours);
         let value = found.as_ref().map_err(String::clone).and_then(|found| unit.read(found.record));
         let found = found.ok();
         let mut claim = Claim {
-            problem: found.as_ref().map_or(problem.case.clone(), |found| found.record.case.clone()),
+            problem: case.clone(),
             name: name.clone(),
             variant: ours.rsplit('/').next().unwrap_or_default().into(),
             kind: found.as_ref().map(|found| found.record.kind).unwrap_or_default(),
@@ -139,6 +140,7 @@ mod tests {
         assert_eq!(on("NVIDIA H200", [124.0, 1260.0]), [Reproduced, Differs, NotComparable]);
         assert_eq!(on("NVIDIA H200", [79.0, 810.0]), [Differs, Reproduced, NotComparable]);
         assert_eq!(on("NVIDIA GH200", [1400.0, 10_000.0]), [Reproduced, NotComparable, NotComparable]);
+        assert_eq!(on("NVIDIA H200 MIG 1g.18gb", [10.0, 100.0]), [Reproduced, NotComparable, NotComparable]);
         assert_eq!(on("NVIDIA GH200", [100.0, 1600.0]), [Differs, NotComparable, NotComparable]);
     }
 

@@ -4,7 +4,7 @@ use super::survey::Unit;
 use super::view::{figure, geometric_mean};
 use crate::compare::{DEFAULT_THRESHOLD, Estimate, Verdict, calm_us, judge};
 use crate::measure::Timer;
-use crate::record::{Record, Run, spelling};
+use crate::record::{Record, Run, Status, TOO_SLOW, spelling};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// A sentence for each. Any of them makes `kernelmark report` fail.
@@ -67,7 +67,11 @@ fn stragglers(units: &[Unit]) -> Vec<String> {
     let mut sentences = Vec::new();
     for (index, unit) in units.iter().enumerate() {
         let against_its_like = |record: &Record| {
-            let others: Vec<_> = alike.get(&key(unit, record))?.iter().filter(|(other, _)| *other != index).collect();
+            let others: Vec<_> = alike
+                .get(&key(unit, record))?
+                .iter()
+                .filter(|(other, _)| !units[*other].is_same_device(unit))
+                .collect();
             let (_, median) = others.get(others.len().checked_sub(1)? / 2)?;
             Some(judge(median, &estimate(index, record)?, DEFAULT_THRESHOLD))
         };
@@ -77,6 +81,13 @@ fn stragglers(units: &[Unit]) -> Vec<String> {
             let ratio = geometric_mean(judged.iter().map(|judged| judged.ratio))?;
             (2 * slower > judged.len()).then(|| format!("{} times as long in {}", figure(ratio), task[0].benchmark))
         });
+        let is_too_slow = |record: &&Record| record.status == Status::Skipped && record.reason.starts_with(TOO_SLOW);
+        let others_ran = |record: &&Record| {
+            alike.get(&key(unit, record)).into_iter().flatten().any(|(other, _)| !units[*other].is_same_device(unit))
+        };
+        let given_up = unit.records.iter().filter(is_too_slow).filter(others_ran).count();
+        let slower =
+            slower.chain((given_up > 0).then(|| format!("longer than the launch limit in {given_up} results")));
         if let Some(all) = slower.reduce(|all, next| format!("{all}, {next}")) {
             sentences.push(format!("slower than its like: {}: takes {all}", unit.label));
         }
@@ -103,8 +114,8 @@ pub(crate) fn missing_ranks(runs: &[Run]) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::record::Rank;
     use crate::record::tests::{run_of, timed};
-    use crate::record::{Rank, Status};
 
     fn job(size: usize, times: &[f64]) -> Vec<Run> {
         let rank = |(index, ms): (usize, &f64)| Run {
@@ -130,6 +141,17 @@ mod tests {
                 "missing: 1 of 5 ranks left no results here: 4"
             ]
         );
+    }
+
+    #[test]
+    fn a_device_too_slow_to_be_timed_is_named_but_none_is_slower_than_itself() {
+        let mut runs = job(3, &[1.0, 1.0, 1.0]);
+        runs[2].records[0] = timed("a", "auto", 1.0).ended(Status::Skipped, TOO_SLOW);
+        assert_eq!(
+            about(&runs),
+            ["slower than its like: card (rank 2): takes longer than the launch limit in 1 results"]
+        );
+        assert_eq!(about(&[1.0, 2.0].map(|ms| run_of(vec![timed("a", "auto", ms)]))), [""; 0]);
     }
 
     #[test]

@@ -15,7 +15,7 @@ use tempfile::NamedTempFile;
 
 /// Where new folders go.
 pub(crate) const RUNS: &str = "reports/runs";
-pub(super) const RESULTS: &str = "results.json";
+pub(crate) const RESULTS: &str = "results.json";
 const TABLE: &str = "results.csv";
 const PAGE: &str = "report.html";
 const SUMMARY: &str = "summary.md";

@@ -18,7 +18,7 @@ pub(crate) mod view;
 pub(crate) use claims::rule;
 pub(crate) use facts::{conditions, device_table};
 pub use folder::write_atomically;
-pub(crate) use folder::{Folder, RUNS, new_folder};
+pub(crate) use folder::{Folder, RESULTS, RUNS, new_folder};
 pub(crate) use plot::Styles;
 pub(crate) use reporter::{Format, Reporter};
 pub(crate) use sheet::{Sheet, markdown};

@@ -201,6 +201,11 @@ impl Reporter {
     fn command(&self, record: &Record, variants: &str) -> String {
         let settings = &self.run.settings;
         let mut words = vec![self.run.command[0].clone()];
+        if record.modified && settings.kernel_dir.is_none() {
+            // Only the results have these kernels.
+            words.extend(["rerun".into(), self.folder.path().display().to_string()]);
+            return joined(&words);
+        }
         words.extend(self.in_suite.then(|| ["run".to_owned(), record.benchmark.clone()]).into_iter().flatten());
         let mut flag =
             |name: &str, value: &dyn std::fmt::Display| words.extend([format!("--{name}"), value.to_string()]);
@@ -216,6 +221,10 @@ impl Reporter {
         words.push("--untuned".into());
         words.extend(settings.budget_ms.is_none().then(|| "--check".to_owned()));
         words.extend(record.arguments.iter().cloned());
-        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|error| error.to_string())
+        joined(&words)
     }
+}
+
+fn joined(words: &[String]) -> String {
+    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|error| error.to_string())
 }

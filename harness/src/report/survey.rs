@@ -40,14 +40,22 @@ impl<'a> Unit<'a> {
         view::tasks(&self.records)
     }
 
+    /// Whether both are the same piece of hardware, whatever its driver.
+    pub fn is_same_device(&self, other: &Self) -> bool {
+        let place = |unit: &Self| {
+            (&unit.run().host, unit.run().rank.as_ref().map(|rank| rank.index), &unit.device.name, unit.device.index)
+        };
+        place(self) == place(other)
+    }
+
     fn can_take(&self, other: &Self) -> bool {
-        let place = |unit: &Self| (&unit.run().host, unit.run().rank.as_ref().map(|rank| rank.index), unit.device);
         let conditions = |unit: &Self| {
             let settings = &unit.run().settings;
             (settings.cache, &settings.build_options, settings.edits.as_ref().filter(|edits| !edits.is_empty()))
         };
         let own: HashSet<_> = self.records.iter().map(|record| (&record.benchmark, &record.case)).collect();
-        (place(self), conditions(self)) == (place(other), conditions(other))
+        self.is_same_device(other)
+            && (self.device, conditions(self)) == (other.device, conditions(other))
             && other.records.iter().all(|record| !own.contains(&(&record.benchmark, &record.case)))
     }
 
@@ -120,11 +128,19 @@ fn results_in(place: &Path, depth: usize) -> Result<Vec<PathBuf>> {
     let own = place.join(super::folder::RESULTS);
     if !place.metadata().map_err(Error::at(place))?.is_dir() {
         return Ok(vec![place.to_owned()]);
-    } else if own.exists() {
-        return Ok(vec![own]);
     }
     let listing = place.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut folders: Vec<PathBuf> = listing.map_err(Error::at(place))?;
+    if own.exists() {
+        let is_rank = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("rank-"));
+        return match folders.iter().any(is_rank) {
+            true => Err(Error::Input(format!(
+                "{} has both a run of its own and those of ranks; move one away",
+                place.display()
+            ))),
+            false => Ok(vec![own]),
+        };
+    }
     folders.retain(|path| depth > 0 && path.is_dir());
     folders.sort();
     Ok(folders.iter().map(|folder| results_in(folder, depth - 1)).collect::<Result<Vec<_>>>()?.concat())

@@ -60,6 +60,28 @@ fn markdown_leads_with_what_is_wrong_or_missing() {
 }
 
 #[test]
+fn what_is_unfinished_empty_or_left_over_never_passes() {
+    let sandbox = Sandbox::without_opencl();
+    let rank = |index, job: &str| Some(kernelmark_harness::record::Rank { index, size: 2, job: job.into() });
+    sandbox.store_changed("suite", "stopped", |run| run.unfinished = true);
+    sandbox.store_changed("suite", "empty", |run| run.records.clear());
+    sandbox.store_changed("suite", "job/rank-0", |run| run.rank = rank(0, "new"));
+    sandbox.store_changed("suite", "job/rank-1", |run| run.rank = rank(1, "old"));
+    sandbox.store_changed("suite", "both/rank-0", |run| run.rank = rank(0, "new"));
+    sandbox.store_changed("suite", "both", |_| {});
+    for (folders, code, cause) in [
+        ("suite stopped", 1, "B is unfinished"),
+        ("suite empty", 1, "missing"),
+        ("empty suite", 2, "no result to compare with"),
+        ("job job", 2, "2 different jobs"),
+        ("suite both", 2, "both a run of its own and those of ranks"),
+    ] {
+        let finished = sandbox.kernelmark(&format!("compare {folders}"));
+        assert!(finished.code == code && (finished.stdout + &finished.stderr).contains(cause), "{folders}");
+    }
+}
+
+#[test]
 fn rounds_are_pooled_and_a_crash_is_met_only_once() {
     let sandbox = Sandbox::new();
     sandbox.plant("sgemm/naive.cl", crate::STORE, "c[1L << 44] = sum;");

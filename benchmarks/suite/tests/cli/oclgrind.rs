@@ -76,7 +76,7 @@ fn oclgrind_sanitize_fails_on_each_planted_fault() {
     for (statement, finding) in [
         ("volatile local uint shared; shared = get_local_id(0);", "data race"),
         ("if (a[m * k] == 7.0f) sum = 0;", "Invalid read"),
-        ("float unset[2]; if (unset[row % 2] == 7.0f) sum = 0;", "uninitialized"),
+        ("float unset[2]; if (unset[row % 2] == 7.0f) sum = 0; /* read_imagef() */", "uninitialized"),
     ] {
         let sandbox = Sandbox::new();
         sandbox.plant("sgemm/naive.cl", STORE, &format!("{statement} {STORE}"));

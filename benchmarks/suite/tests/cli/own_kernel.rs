@@ -23,7 +23,7 @@ fn a_kernel_saved_on_windows_is_not_modified() {
     sandbox.plant("sgemm/naive.cl", "//", "\u{feff}//");
     sandbox.write("kernels/sgemm/naive.cl", &sandbox.read("kernels/sgemm/naive.cl").replace('\n', "\r\n"));
     let (finished, records) = sandbox.run("sgemm --size 8 --check --variant naive --kernel-dir kernels");
-    assert!(records[0].status == Status::Ok && !records[0].modified && finished.stderr.contains("no kernel in"));
+    assert!(records[0].status == Status::Ok && !records[0].modified && finished.stderr.contains("is as shipped"));
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn a_rerun_needs_only_the_stored_results() {
     };
     assert_eq!(Vec::from_iter(again.records.iter().map(essence)), Vec::from_iter(first.records.iter().map(essence)));
     assert!(again.records[1].tuned && again.records[1].modified && again.settings.cache == first.settings.cache);
-    assert!(!sandbox.path("arrays").exists());
+    assert!(!sandbox.path("arrays").exists() && finished.stderr.contains("this runs the stored kernels"));
 }
 
 #[test]

@@ -44,6 +44,7 @@ fn the_page_opens_with_the_answer_and_has_every_kind_of_plot() {
     assert_eq!(sandbox.read("both/results.csv").lines().count(), 1 + 2 * sandbox.stored("suite").records.len());
     assert!(sandbox.read("both/summary.md").contains("| spmv-csr | other |"));
 
+    assert!(sandbox.kernelmark("report suite --out other --overwrite").stderr.contains("is of another run"));
     assert_eq!(sandbox.kernelmark("report suite --out both").code, 2);
     assert_eq!(sandbox.kernelmark("report suite --out both --overwrite").code, 0);
     assert!(sandbox.list("both").iter().all(|name| !name.contains("devices")));

@@ -33,7 +33,8 @@ impl Scale {
         let values = values.filter(|value| (1e-100..1e100).contains(value));
         let low = values.clone().reduce(f64::min).unwrap_or(1.0) / 1.1;
         let high = values.reduce(f64::max).unwrap_or(1.0) * 1.1;
-        let most = ((ends[1] - ends[0]).abs() / 56).max(3) as usize;
+        // A vertical axis runs from a later row to an earlier one, and its labels need less room.
+        let most = ((ends[1] - ends[0]) / 56).max((ends[0] - ends[1]) / 30).max(3) as usize;
         let mut ticks: Vec<_> = round_numbers(low).take_while(|tick| *tick < high).collect();
         ticks.extend(round_numbers(high).find(|tick| *tick >= high));
         ticks.drain(..ticks.iter().rposition(|tick| *tick <= low).unwrap_or(0));

@@ -24,6 +24,6 @@ pub(super) fn draw(picture: &mut Picture, study: &Study, styles: &Styles) {
     };
     for unit in view::distinct(claims().map(|claim| &claim.unit)) {
         let rows: Vec<_> = claims().filter(|claim| claim.unit == *unit).map(row).collect();
-        marks::draw(picture, &rows, &[[String::new(), "verdict".into()]], unit);
+        marks::draw(picture, &rows, &[[String::new(), "verdict".into()]], &unit.replacen("x ", "speed over ", 1));
     }
 }

@@ -4,7 +4,7 @@ use super::axis::{BESIDE, OVERHANG, Scale};
 use super::picture::{MARGIN, Picture, RIGHT, WIDTH};
 use super::style::{GREY, INK, Styles, tagged};
 use super::{RATE, largest_case, leading_variants, quartile_rates, text};
-use crate::peaks::{Arithmetic, Limit, Peaks};
+use crate::peaks::{Limit, Peaks};
 use crate::record::{Record, spelling};
 use crate::report::view::{self, figure};
 use plotters::style::text_anchor::HPos;
@@ -95,25 +95,19 @@ pub(super) fn on_roofline(record: &Record) -> Option<[f64; 2]> {
     point.iter().all(|value| value.is_normal()).then_some(point)
 }
 
-/// A panel for each benchmark, all with the same axes.
+/// A panel for each benchmark, with the roofs of the kinds of arithmetic that it uses.
 pub(super) fn draw_roofline(picture: &mut Picture, tasks: &[&[Record]], peaks: &Peaks, styles: &Styles) {
-    let records = || tasks.iter().flat_map(|task| *task).filter(|record| on_roofline(record).is_some());
-    let roofs = |records: &mut dyn Iterator<Item = &Record>| {
-        let mut roofs: Vec<(Arithmetic, f64)> = records
-            .map(|r| r.arithmetic.unwrap_or_default())
-            .filter_map(|kind| Some((kind, peaks.gflops(kind)?)))
-            .collect();
-        roofs.sort_by(|a, b| b.1.total_cmp(&a.1));
-        roofs.dedup();
-        roofs
-    };
-    let ridges = roofs(&mut records()).into_iter().map(|(_, gflops)| [2.0 * gflops / peaks.memory_gbps(), gflops]);
-    let extent: Vec<_> = records().filter_map(on_roofline).chain(ridges).collect();
     side_by_side(picture, tasks, |picture, task, columns| {
         let points: Vec<_> = task.iter().filter_map(|record| Some((record, on_roofline(record)?))).collect();
+        let kinds = points.iter().map(|(record, _)| record.arithmetic.unwrap_or_default());
+        let mut roofs: Vec<_> = kinds.filter_map(|kind| Some((kind, peaks.gflops(kind)?))).collect();
+        roofs.sort_by(|a, b| b.1.total_cmp(&a.1));
+        roofs.dedup();
+        let ridges =
+            roofs.iter().flat_map(|(_, gflops)| [0.5, 1.5].map(|near| [near * gflops / peaks.memory_gbps(), *gflops]));
+        let extent: Vec<_> = points.iter().map(|(_, point)| *point).chain(ridges).collect();
         picture.heading(&task[0].benchmark, columns);
-        let frame = Frame::around(picture, &extent, columns, 250, ["operations for each byte", "GFLOP/s"]);
-        let roofs = roofs(&mut points.iter().map(|(record, _)| *record));
+        let frame = Frame::around(picture, &extent, columns, 280, ["operations for each byte", "GFLOP/s"]);
         let cached = points.iter().filter_map(|(record, _)| {
             record.roof.filter(|roof| roof.limit == Limit::Cache).map(|roof| record.moved_bytes() / roof.ms / 1e6)
         });
