@@ -107,7 +107,13 @@ INLINE void add_row(float sums[ITEM_FILTERS][STRIP], Fragments *now, local const
         for (int f = 0; f < ITEM_FILTERS; f++)
             next.taps[f] = taps[s * BLOCK + f];
         accumulate(sums, now, (s + TAPS_X - 1) % TAPS_X);
-        *now = next;
+        // Mesa 25.0 compiles an assignment of the whole struct wrongly.
+#pragma unroll
+        for (int x = 0; x < SPAN; x++)
+            now->window[x] = next.window[x];
+#pragma unroll
+        for (int f = 0; f < ITEM_FILTERS; f++)
+            now->taps[f] = next.taps[f];
     }
 }
 

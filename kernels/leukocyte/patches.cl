@@ -141,7 +141,10 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void patches(IMGVF_PAR
         const float value =
             image[window.offset + min(top + r, window.rows - 1) * window.cols + min(left + c, window.cols - 1)];
         const float weight = r < inside.x && c < inside.y ? 1.0f : 0.0f, pull = weight * value * (1.0f / LAMBDA);
-        gains[r][c] = (Gains){(weight - pull) * (0.5f * MU / LAMBDA), pull, pull * value};
+        // Mesa 25.0 compiles an assignment of the whole struct wrongly.
+        gains[r][c].by_flow = (weight - pull) * (0.5f * MU / LAMBDA);
+        gains[r][c].pull = pull;
+        gains[r][c].pulled_image = pull * value;
         w[r + 1][c + 1] = value;
     }
     write_border(borders[0] + id, w);
