@@ -34,13 +34,14 @@ INLINE void arrival_wait(uint arrival, uint count) {
                      : "memory");
 }
 
-// Hardware barrier `id` between two warpgroups: one waits at it, and the other only signals.
+// Hardware barrier `id` between two warpgroups: one waits at it, and the other only signals. The short forms,
+// `bar.sync` and `bar.arrive`, are aligned: they promise that the whole work-group takes the same instruction.
 INLINE void turn_wait(uint id) {
-    __asm__ volatile("bar.sync %0, 256;" ::"r"(id) : "memory");
+    __asm__ volatile("barrier.sync %0, 256;" ::"r"(id) : "memory");
 }
 
 INLINE void turn_signal(uint id) {
-    __asm__ volatile("bar.arrive %0, 256;" ::"r"(id) : "memory");
+    __asm__ volatile("barrier.arrive %0, 256;" ::"r"(id) : "memory");
 }
 
 // Describes a tile in shared memory to the tensor cores: lines of 128 bytes along k, swizzled in blocks of 8 lines.
