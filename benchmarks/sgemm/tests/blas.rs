@@ -1,9 +1,10 @@
 //! Every kernel against BLAS's semantics. The fixed shapes are those on which other libraries have been reported
 //! wrong. With integer inputs the check demands the exact result.
 
+use kernelmark_harness::record::Status;
 use kernelmark_harness::{Benchmark, Case, InProcess};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use proptest::test_runner::{RngSeed, TestRunner};
 use sgemm::Sgemm;
 
 const TRANSPOSES: [&str; 4] = ["NN", "NT", "TN", "TT"];
@@ -19,80 +20,122 @@ const PORTABLE: [&str; 10] = [
     "split-k",
     "skinny",
 ];
-/// Each of these runs on one kind of device.
-const SPECIAL: [&str; 4] = ["packed", "tensor", "tensor-f16", "cublas"];
+const TENSOR: [&str; 2] = ["tensor", "tensor-f16"];
 
 fn harness() -> InProcess {
     InProcess::new::<Sgemm>().unwrap()
 }
 
-/// No variant may be wrong, and no portable one may skip.
-fn all_pass(harness: &InProcess, line: &str) {
-    assert_eq!(harness.passing(line, &PORTABLE), PORTABLE, "{line}");
-    let passed = harness.passing(line, &[&SPECIAL[..], &["auto"]].concat());
-    assert!(passed.contains(&"auto".into()), "{line}");
-}
-
-#[test]
-fn sizes_that_are_not_multiples_of_a_tile() {
-    let harness = harness();
-    for size in ["1x1x1", "4x5x4", "17x17x33", "127x129x65", "130x293x237", "3x1000x2048", "16x500x64", "10x500x64"] {
-        all_pass(&harness, &format!("--size {size} --inputs integers"));
+/// None of them may be wrong or skip.
+fn all_pass(harness: &InProcess, variants: &[&str], line: &str) {
+    for record in harness.run(line, variants).unwrap() {
+        assert_eq!(record.status, Status::Ok, "{} on {line}, {:?}: {}", record.variant, record.params, record.reason);
     }
 }
 
-#[test]
-fn mixed_transposes() {
+/// The portable variants that are for the default device.
+fn portable() -> Vec<&'static str> {
+    PORTABLE.into_iter().chain(harness().device().is_cpu().then_some("packed")).chain(["auto"]).collect()
+}
+
+/// Makes three tests of each function: of the portable variants, of those for tensor cores, and of cuBLAS.
+macro_rules! for_every_variant {
+    ($($cases:ident),* $(,)?) => {$(
+        mod $cases {
+            #[test]
+            fn portable() {
+                super::$cases(&super::portable());
+            }
+
+            #[test]
+            #[ignore = "needs a Hopper GPU"]
+            fn hopper_kernels() {
+                super::$cases(&super::TENSOR);
+            }
+
+            #[test]
+            #[ignore = "needs an NVIDIA GPU and cuBLAS"]
+            fn cublas_peer() {
+                super::$cases(&["cublas"]);
+            }
+        }
+    )*};
+}
+
+for_every_variant!(
+    sizes_that_are_not_multiples_of_a_tile,
+    mixed_transposes,
+    c_is_not_read_when_beta_is_zero,
+    offsets_and_leading_dimensions,
+    a_and_b_are_not_read_when_alpha_is_zero,
+    wide_ranges_and_special_values,
+    tiles_that_divide_the_problem,
+    any_shape_and_layout,
+);
+
+fn sizes_that_are_not_multiples_of_a_tile(variants: &[&str]) {
+    let harness = harness();
+    for size in ["1x1x1", "4x5x4", "17x17x33", "127x129x65", "130x293x237", "3x1000x2048", "16x500x64", "10x500x64"] {
+        all_pass(&harness, variants, &format!("--size {size} --inputs integers"));
+    }
+}
+
+fn mixed_transposes(variants: &[&str]) {
     let harness = harness();
     for trans in TRANSPOSES {
         for (m, n, k) in
             [1, 5, 16].into_iter().flat_map(|m| [7, 11, 15].into_iter().flat_map(move |n| [(m, n, 1), (m, n, 9)]))
         {
-            all_pass(&harness, &format!("--size {m}x{n}x{k} --trans {trans} --inputs integers"));
+            all_pass(&harness, variants, &format!("--size {m}x{n}x{k} --trans {trans} --inputs integers"));
         }
     }
 }
 
 /// With beta zero, C starts as the poison value, which is a NaN.
-#[test]
-fn c_is_not_read_when_beta_is_zero() {
+fn c_is_not_read_when_beta_is_zero(variants: &[&str]) {
     let harness = harness();
     for trans in TRANSPOSES {
         for size in ["32x32x16", "33x31x17"] {
-            all_pass(&harness, &format!("--size {size} --trans {trans} --inputs integers"));
+            all_pass(&harness, variants, &format!("--size {size} --trans {trans} --inputs integers"));
         }
     }
 }
 
-#[test]
-fn slices_of_k_add_up_with_and_without_beta() {
+fn slices_of_k_add_up_with_and_without_beta(variants: &[&str]) {
     let mut harness = harness();
     harness.settings.params.insert("slices".into(), 3);
     for line in ["--size 33x31x170", "--size 31x33x170 --trans TN --alpha 2 --beta -3"] {
         let line = format!("{line} --inputs integers");
-        for record in harness.run(&line, &["split-k", "skinny"]).unwrap() {
+        for record in harness.run(&line, variants).unwrap() {
             assert!(record.accuracy.is_some() && record.sources.contains_key("sgemm/sum-slices.cl"), "{record:?}");
         }
-        harness.passing(&line, &["tensor"]);
     }
 }
 
+#[test]
+fn slices_of_k_add_up() {
+    slices_of_k_add_up_with_and_without_beta(&["split-k", "skinny"]);
+}
+
+#[test]
+#[ignore = "needs a Hopper GPU"]
+fn hopper_slices_of_k_add_up() {
+    slices_of_k_add_up_with_and_without_beta(&["tensor"]);
+}
+
 /// Gaps hold NaN, which must reach no result and stay in C.
-#[test]
-fn offsets_and_leading_dimensions() {
-    all_pass(&harness(), "--size 64x239x64 --lda 67 --ldb 240 --ldc 240 --offsets 1,2,3 --inputs integers");
+fn offsets_and_leading_dimensions(variants: &[&str]) {
+    all_pass(&harness(), variants, "--size 64x239x64 --lda 67 --ldb 240 --ldc 240 --offsets 1,2,3 --inputs integers");
 }
 
-#[test]
-fn a_and_b_are_not_read_when_alpha_is_zero() {
-    all_pass(&harness(), "--size 33x31x17 --alpha 0 --beta 2 --inputs special");
+fn a_and_b_are_not_read_when_alpha_is_zero(variants: &[&str]) {
+    all_pass(&harness(), variants, "--size 33x31x17 --alpha 0 --beta 2 --inputs special");
 }
 
-#[test]
-fn wide_ranges_and_special_values() {
+fn wide_ranges_and_special_values(variants: &[&str]) {
     let harness = harness();
     for inputs in ["uniform", "wide", "special"] {
-        all_pass(&harness, &format!("--size 131x293x1237 --inputs {inputs}"));
+        all_pass(&harness, variants, &format!("--size 131x293x1237 --inputs {inputs}"));
     }
 }
 
@@ -109,21 +152,20 @@ fn oblong_tiles_on_oblong_problems() {
     }
 }
 
-#[test]
-fn tiles_that_divide_the_problem() {
-    all_pass(&harness(), "--size 256x384x64 --inputs integers");
+fn tiles_that_divide_the_problem(variants: &[&str]) {
+    all_pass(&harness(), variants, "--size 256x384x64 --inputs integers");
 }
 
 /// With so few terms, every row and column has a scale of its own in f16. There are more tiles than multiprocessors,
-/// so a work-group goes from one to the next. These variants are skipped on any other device than a Hopper.
+/// so a work-group goes from one to the next.
 #[test]
-fn tensor_cores_across_tiles_and_scales() {
+#[ignore = "needs a Hopper GPU"]
+fn hopper_tensor_cores_across_tiles_and_scales() {
     let harness = harness();
-    let expected = if harness.device().nvidia_capability == Some(90) { 2 } else { 0 };
     for line in
         ["2052x2180x2", "2052x2180x4 --trans TT --beta 2", "2181x2051x131 --trans NT", "2180x2052x68 --trans TN"]
     {
-        assert_eq!(harness.passing(&format!("--size {line}"), &["tensor", "tensor-f16"]).len(), expected);
+        all_pass(&harness, &TENSOR, &format!("--size {line}"));
     }
 }
 
@@ -166,28 +208,54 @@ fn clblast_takes_every_layout() {
 }
 
 #[test]
-#[ignore = "needs OpenBLAS"]
+#[ignore = "needs OpenBLAS, and a CPU as the default device"]
 fn openblas_takes_every_layout() {
-    if harness().device().is_cpu() {
-        peer_takes_every_layout("openblas");
-    }
+    peer_takes_every_layout("openblas");
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 5, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 0, ..Default::default()
-    })]
-
-    #[test]
-    fn any_shape_and_layout(
-        [m, n, k] in [1..200_usize, 1..200, 1..400],
-        trans in prop::sample::select(&TRANSPOSES[..]),
-        layout in prop::sample::select(&["row", "col"][..]),
-        [lda, ldb, ldc] in [400..404_usize, 400..404, 400..404],
-        (alpha, beta) in (-2.0..2.0_f32, -2.0..2.0_f32),
-    ) {
+fn any_shape_and_layout(variants: &[&str]) {
+    let config = ProptestConfig {
+        cases: 5,
+        rng_seed: RngSeed::Fixed(1),
+        max_shrink_iters: 0,
+        failure_persistence: None,
+        ..Default::default()
+    };
+    let cases = (
+        [1..200_usize, 1..200, 1..400],
+        prop::sample::select(&TRANSPOSES[..]),
+        prop::sample::select(&["row", "col"][..]),
+        [400..404_usize, 400..404, 400..404],
+        (-2.0..2.0_f32, -2.0..2.0_f32),
+    );
+    let outcome = TestRunner::new(config).run(&cases, |([m, n, k], trans, layout, [lda, ldb, ldc], (alpha, beta))| {
         let strides = format!("--lda {lda} --ldb {ldb} --ldc {ldc}");
         let rest = format!("--trans {trans} --layout {layout} --alpha {alpha} --beta {beta}");
-        all_pass(&harness(), &format!("--size {m}x{n}x{k} {strides} {rest}"));
+        all_pass(&harness(), variants, &format!("--size {m}x{n}x{k} {strides} {rest}"));
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+/// `scripts/test` asks these which of the ignored tests the default device can run.
+mod default_device {
+    use super::harness;
+
+    #[test]
+    #[ignore = "needs a CPU as the default device"]
+    fn is_a_cpu() {
+        assert!(harness().device().is_cpu());
+    }
+
+    #[test]
+    #[ignore = "needs an NVIDIA GPU"]
+    fn is_an_nvidia_gpu() {
+        assert!(harness().device().nvidia_capability.is_some());
+    }
+
+    #[test]
+    #[ignore = "needs a Hopper GPU"]
+    fn is_a_hopper() {
+        assert!(harness().device().is_hopper());
     }
 }

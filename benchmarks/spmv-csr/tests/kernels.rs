@@ -1,6 +1,7 @@
 //! Every kernel on awkward matrices, real and complex, in both precisions.
 
 use kernelmark_harness::InProcess;
+use kernelmark_harness::record::Status;
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use spmv_csr::Spmv;
@@ -14,13 +15,48 @@ fn harness(params: &[(&str, usize)]) -> InProcess {
     harness
 }
 
-fn all_pass(harness: &InProcess, matrix: &str, precision: &str) -> Vec<String> {
-    let passed = harness.passing(&format!("'{matrix}' --precision {precision}"), &harness.variants());
-    for variant in ["baseline", "image", "vector", "adaptive", "merge-path", "tiles", "auto", "sprs"] {
-        assert!(passed.contains(&variant.into()), "{variant} skipped {matrix}");
+/// Checks some variants on a matrix in a precision.
+type Check = fn(&InProcess, &str, &str);
+
+/// None of them may be wrong or skip.
+fn all_pass(harness: &InProcess, variants: &[&str], matrix: &str, precision: &str) {
+    for record in harness.run(&format!("'{matrix}' --precision {precision}"), variants).unwrap() {
+        assert_eq!(record.status, Status::Ok, "{} on {matrix} in {precision}: {}", record.variant, record.reason);
     }
-    passed
 }
+
+/// Of the variants for the default device, only `sliced-ell` may skip, as it does where rows are too uneven.
+fn portable_pass(harness: &InProcess, matrix: &str, precision: &str) {
+    let mut variants = harness.variants();
+    variants
+        .retain(|name| !["sliced-ell", "cusparse"].contains(name) && (*name != "simd" || harness.device().is_cpu()));
+    all_pass(harness, &variants, matrix, precision);
+    harness.passing(&format!("'{matrix}' --precision {precision}"), &["sliced-ell"]);
+}
+
+fn cusparse_passes(harness: &InProcess, matrix: &str, precision: &str) {
+    all_pass(harness, &["cusparse"], matrix, precision);
+}
+
+/// Makes two tests of each function: of the portable variants, and of cuSPARSE.
+macro_rules! for_every_variant {
+    ($($matrices:ident),*) => {$(
+        mod $matrices {
+            #[test]
+            fn portable() {
+                super::$matrices(super::portable_pass);
+            }
+
+            #[test]
+            #[ignore = "needs an NVIDIA GPU and cuSPARSE"]
+            fn cusparse_peer() {
+                super::$matrices(super::cusparse_passes);
+            }
+        }
+    )*};
+}
+
+for_every_variant!(generated_matrices, empty_rows_and_cancellation, complex_matrices);
 
 fn write(folder: &Path, field: &str, body: &str) -> String {
     let path = folder.join("matrix.mtx");
@@ -28,17 +64,23 @@ fn write(folder: &Path, field: &str, body: &str) -> String {
     path.display().to_string()
 }
 
-#[test]
-fn generated_matrices() {
+/// In `sliced-ell`, the rows of the second are sorted by length, and the columns of the third need more than 16 bits.
+const EVEN: [&str; 3] = ["stencil5:37", "fem:7x3", "wide:900x4000000x2"];
+
+fn generated_matrices(check: Check) {
     let harness = harness(&[]);
     for precision in ["f32", "f64"] {
-        // The rows of the second are sorted by length, and the columns of the third are too far apart for 16 bits.
-        for matrix in ["stencil5:37", "fem:7x3", "wide:900x4000000x2"] {
-            assert!(all_pass(&harness, matrix, precision).contains(&"sliced-ell".into()));
+        for matrix in EVEN.into_iter().chain(["power-law:3001x9", "hubs:50001x3", "wide:3x400000x9000", "dense:1"]) {
+            check(&harness, matrix, precision);
         }
-        for matrix in ["power-law:3001x9", "hubs:50001x3", "wide:3x400000x9000", "dense:1"] {
-            all_pass(&harness, matrix, precision);
-        }
+    }
+}
+
+#[test]
+fn even_rows_are_sliced() {
+    let harness = harness(&[]);
+    for (matrix, precision) in EVEN.iter().flat_map(|matrix| [(matrix, "f32"), (matrix, "f64")]) {
+        all_pass(&harness, &["sliced-ell"], matrix, precision);
     }
 }
 
@@ -56,22 +98,27 @@ fn a_group_may_be_narrower_than_a_slice() {
     assert_eq!(harness(&[("group", 16), ("team", 1)]).passing("stencil5:37", &["sliced-ell"]), ["sliced-ell"]);
 }
 
+/// `cusparse` skips this one, so it is not among those for every variant.
 #[test]
-fn empty_rows_no_entries_and_cancellation() {
+fn no_entries() {
+    let folder = tempfile::tempdir().unwrap();
+    portable_pass(&harness(&[]), &write(folder.path(), "real", "2 3 0"), "f32");
+}
+
+fn empty_rows_and_cancellation(check: Check) {
     let (harness, folder) = (harness(&[]), tempfile::tempdir().unwrap());
-    for body in ["2 3 0", "70000 2 2\n1 2 4\n69000 1 -1", "1 90 3\n1 1 1e20\n1 45 1\n1 90 -1e20"] {
-        all_pass(&harness, &write(folder.path(), "real", body), "f32");
+    for body in ["70000 2 2\n1 2 4\n69000 1 -1", "1 90 3\n1 1 1e20\n1 45 1\n1 90 -1e20"] {
+        check(&harness, &write(folder.path(), "real", body), "f32");
     }
 }
 
-#[test]
-fn complex_matrices() {
+fn complex_matrices(check: Check) {
     let (harness, folder) = (harness(&[]), tempfile::tempdir().unwrap());
     let entry = |at: i32| format!("{} {} {} {}\n", (at / 9).min(700) + 1, at * 31 % 9001 + 1, at % 13 - 6, at % 7 - 3);
     let matrix =
         write(folder.path(), "complex", &format!("701 9001 15000\n{}", String::from_iter((0..15000).map(entry))));
     for precision in ["f32", "f64"] {
-        all_pass(&harness, &matrix, precision);
+        check(&harness, &matrix, precision);
     }
 }
 
@@ -110,6 +157,6 @@ fn corpus_matrices() {
     let files: Vec<_> = table.records().map(|row| folder.join(&row.unwrap()[0]).display().to_string()).collect();
     assert!(files.len() > 10);
     for (file, precision) in files.iter().flat_map(|file| [(file, "f32"), (file, "f64")]) {
-        all_pass(&harness, file, precision);
+        portable_pass(&harness, file, precision);
     }
 }

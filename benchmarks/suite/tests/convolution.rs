@@ -5,55 +5,94 @@ use im2col_gemm::Im2colGemm;
 use kernelmark_harness::InProcess;
 use kernelmark_harness::record::{Kind, Record, Status};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use proptest::test_runner::{RngSeed, TestRunner};
 
 fn both() -> [InProcess; 2] {
     [InProcess::new::<DirectConv>().unwrap(), InProcess::new::<Im2colGemm>().unwrap()]
 }
 
-/// No variant may be wrong, and neither `auto` nor `baseline` may skip. Returns those that passed.
-fn all_pass(line: &str) -> Vec<String> {
-    let passing = |harness: InProcess| {
+/// Checks some variants on the case of a line.
+type Check = fn(&str);
+
+/// No portable variant may be wrong, and neither `auto` nor `baseline` may skip.
+fn portable_pass(line: &str) {
+    for harness in both() {
         let variants: Vec<_> =
-            harness.variants().into_iter().filter(|name| !["clblast", "cudnn"].contains(name)).collect();
+            harness.variants().into_iter().filter(|name| !["tensor", "clblast", "cudnn"].contains(name)).collect();
         let passed = harness.passing(line, &variants);
-        // cuDNN captures a stream for some plans, and CUDA then refuses to let another thread wait for the card.
-        static CUDA: std::sync::Mutex<()> = std::sync::Mutex::new(());
-        let _alone = CUDA.lock();
-        harness.passing(line, &["cudnn"]);
         assert!(passed.contains(&"auto".into()) && passed.contains(&"baseline".into()), "{line}: {passed:?}");
-        passed
-    };
-    both().into_iter().flat_map(passing).collect()
+    }
 }
 
-/// Runs a variant with each list of `NAME=VALUE`. It must pass them all, unless it is for another device.
+fn tensor_passes(line: &str) {
+    passes_with(&both()[1], "tensor", line, &[""]);
+}
+
+/// It has no leaky ReLU, so it gets the plain one.
+fn cudnn_passes(line: &str) {
+    // cuDNN captures a stream for some plans, and CUDA then refuses to let another thread wait for the card.
+    static CUDA: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _alone = CUDA.lock();
+    for harness in both() {
+        passes_with(&harness, "cudnn", &line.replace("leaky-relu", "relu"), &[""]);
+    }
+}
+
+/// Makes three tests of each function: of the portable variants, of the one for tensor cores, and of cuDNN.
+macro_rules! for_every_variant {
+    ($($layers:ident),* $(,)?) => {$(
+        mod $layers {
+            #[test]
+            fn portable() {
+                super::$layers(super::portable_pass);
+            }
+
+            #[test]
+            #[ignore = "needs a Hopper GPU"]
+            fn hopper_kernel() {
+                super::$layers(super::tensor_passes);
+            }
+
+            #[test]
+            #[ignore = "needs an NVIDIA GPU and cuDNN"]
+            fn cudnn_peer() {
+                super::$layers(super::cudnn_passes);
+            }
+        }
+    )*};
+}
+
+for_every_variant!(
+    even_and_oblong_filters,
+    a_grid_that_needs_rounding_up,
+    padding_larger_than_the_filter,
+    one_channel_in_each_group,
+    any_layer,
+);
+
+/// Runs a variant with each list of `NAME=VALUE`. It must pass them all.
 fn passes_with(harness: &InProcess, variant: &str, line: &str, lists: &[&str]) -> Vec<Record> {
     let pair = |text: &str| text.split_once('=').map(|(name, value)| (name.into(), value.parse().unwrap()));
     let params: Vec<_> = lists.iter().map(|list| list.split(' ').filter_map(pair).collect()).collect();
-    let mut records = harness.run_each(line, &[variant], &params).unwrap();
-    records.retain(|record| !record.reason.contains("Hopper") && record.reason != "is for CPUs");
+    let records = harness.run_each(line, &[variant], &params).unwrap();
     for record in &records {
         assert_eq!(record.status, Status::Ok, "{variant} on {line}, {:?}: {}", record.params, record.reason);
     }
     records
 }
 
-#[test]
-fn even_and_oblong_filters() {
-    all_pass("--layer c=2,h=9,w=11,k=3,r=4,s=4,pad=1");
-    all_pass("--layer c=1,h=12,w=40,k=5,r=5,s=20,stride=2");
-    all_pass("--layer c=3,h=5,w=7,k=2,r=1,s=3 --bias --activation relu");
+fn even_and_oblong_filters(check: Check) {
+    check("--layer c=2,h=9,w=11,k=3,r=4,s=4,pad=1");
+    check("--layer c=1,h=12,w=40,k=5,r=5,s=20,stride=2");
+    check("--layer c=3,h=5,w=7,k=2,r=1,s=3 --bias --activation relu");
 }
 
-#[test]
-fn a_grid_that_needs_rounding_up() {
-    assert!(all_pass("--layer c=32,h=112,w=112,k=3,r=3,s=3,pad=1").contains(&"winograd".into()));
+fn a_grid_that_needs_rounding_up(check: Check) {
+    check("--layer c=32,h=112,w=112,k=3,r=3,s=3,pad=1");
 }
 
-#[test]
-fn padding_larger_than_the_filter() {
-    all_pass("--layer n=2,c=70,h=7,w=7,k=67,r=1,s=1,stride=2,pad=3");
+fn padding_larger_than_the_filter(check: Check) {
+    check("--layer n=2,c=70,h=7,w=7,k=67,r=1,s=1,stride=2,pad=3");
 }
 
 #[test]
@@ -71,11 +110,18 @@ fn the_layers_of_a_chain_share_a_workspace_and_keep_within_it() {
     passes_with(&gemm, "auto", &format!("{line} --workspace 7400"), &[""]);
 }
 
+const DEPTHWISE: &str = "--layer n=2,c=6,h=10,w=9,k=30,r=3,s=3,pad=1,groups=6 --bias";
+
+fn one_channel_in_each_group(check: Check) {
+    check(DEPTHWISE);
+}
+
 #[test]
 fn depthwise() {
-    let passed = all_pass("--layer n=2,c=6,h=10,w=9,k=30,r=3,s=3,pad=1,groups=6 --bias");
-    assert!(["depthwise", "float4", "winograd"].iter().all(|name| passed.contains(&name.to_string())), "{passed:?}");
-    let [direct, _] = both();
+    let [direct, gemm] = both();
+    for (harness, variant) in [(&direct, "depthwise"), (&direct, "float4"), (&gemm, "winograd")] {
+        passes_with(harness, variant, DEPTHWISE, &[""]);
+    }
     passes_with(
         &direct,
         "depthwise",
@@ -85,36 +131,52 @@ fn depthwise() {
     passes_with(&direct, "depthwise", "--layer c=1,h=9,w=18,k=2,r=2,s=3,stride=2,pad=1,dilation=3x2", &[""]);
 }
 
+fn passes_in_slices(harness: &InProcess, variant: &str) {
+    let line = "--layer n=3,c=128,h=7,w=7,k=72,r=3,s=3,pad=1,groups=2 --bias --activation relu";
+    let record = passes_with(harness, variant, line, &["slices=5"]).remove(0);
+    assert!(record.costs.workspace_bytes >= 4 * 4 * 3 * 72 * 49, "{variant} did not split");
+}
+
 #[test]
 fn sums_cut_into_slices() {
     let [direct, gemm] = both();
-    let line = "--layer n=3,c=128,h=7,w=7,k=72,r=3,s=3,pad=1,groups=2 --bias --activation relu";
-    for (harness, variant) in [(&direct, "register-tile"), (&gemm, "implicit"), (&gemm, "tensor")] {
-        for record in passes_with(harness, variant, line, &["slices=5"]) {
-            assert!(record.costs.workspace_bytes >= 4 * 4 * 3 * 72 * 49, "{variant} did not split");
-        }
+    passes_in_slices(&direct, "register-tile");
+    passes_in_slices(&gemm, "implicit");
+}
+
+#[test]
+#[ignore = "needs a Hopper GPU"]
+fn hopper_sums_cut_into_slices() {
+    passes_in_slices(&both()[1], "tensor");
+}
+
+fn passes_with_tiles(variant: &str, tiles: &[&str]) {
+    let [_, gemm] = both();
+    for layer in ["n=70,c=96,h=6,w=10,k=130,r=1,s=1", "n=9,c=12,h=21,w=23,k=130,r=3,s=2,pad=1x0"] {
+        passes_with(&gemm, variant, &format!("--layer {layer} --bias"), tiles);
     }
 }
 
 #[test]
 fn implicit_tiles_of_every_kind() {
-    let [_, gemm] = both();
-    let implicit =
+    let tiles =
         ["tile_m=128 tile_n=256 item_m=16 item_n=8 tile_k=8", "tile_m=128 tile_n=32 item_m=4 item_n=4 tile_k=8"];
-    let tensor =
+    passes_with_tiles("implicit", &tiles);
+}
+
+#[test]
+#[ignore = "needs a Hopper GPU"]
+fn hopper_tiles_of_every_kind() {
+    let tiles =
         ["tile_n=48 persistent=0 slices=1", "tile_n=128 persistent=1 slices=2", "tile_n=16 persistent=1 slices=1"];
-    for layer in ["n=70,c=96,h=6,w=10,k=130,r=1,s=1", "n=9,c=12,h=21,w=23,k=130,r=3,s=2,pad=1x0"] {
-        let line = format!("--layer {layer} --bias");
-        passes_with(&gemm, "implicit", &line, &implicit);
-        passes_with(&gemm, "tensor", &line, &tensor);
-    }
+    passes_with_tiles("tensor", &tiles);
 }
 
 #[test]
 fn a_small_workspace_is_used_in_chunks_and_never_exceeded() {
     let [direct, gemm] = both();
     let line = "--layer n=5,c=4,h=41,w=43,k=4,r=3,s=3,pad=1,groups=2 --bias --workspace 720KiB";
-    for variant in ["baseline", "warp-tile", "packed", "winograd"] {
+    for variant in ["baseline", "warp-tile", "winograd"].into_iter().chain(gemm.device().is_cpu().then_some("packed")) {
         for record in passes_with(&gemm, variant, line, &[""]) {
             assert!(
                 record.detail.ends_with(" chunks") || variant == "winograd" && !gemm.device().is_cpu(),
@@ -133,6 +195,7 @@ fn a_small_workspace_is_used_in_chunks_and_never_exceeded() {
 #[test]
 fn only_winograd_has_the_looser_bound() {
     let records = both()[1].run("--layer c=32,h=112,w=112,k=3,r=3,s=3,pad=1", &["winograd", "auto"]).unwrap();
+    assert_eq!([records[0].status, records[1].status], [Status::Ok; 2]);
     assert_eq!([records[0].transform_bound, records[1].transform_bound], [true, false]);
 }
 
@@ -172,20 +235,21 @@ fn huge_im2col_matrix_of_more_than_2_to_the_31_elements() {
     assert_eq!(both()[1].passing("--layer c=128,h=1366,w=1366,k=2,r=3,s=3,pad=1", &variants), variants);
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
+fn any_layer(check: Check) {
+    let config = ProptestConfig {
         cases: std::env::var("PROPTEST_CASES").map_or(4, |cases| cases.parse().unwrap()),
-        rng_seed: RngSeed::Fixed(1), max_shrink_iters: 0, ..Default::default()
-    })]
-
-    #[test]
-    fn any_layer(
-        [n, groups, channels, filters] in [1..4_usize, 1..4, 1..12, 1..20],
-        [h, w, r, s] in [9..30_usize, 9..30, 1..5, 1..5],
-        [down, across, pad, dilation] in [1..4_usize, 1..4, 0..4, 1..3],
-    ) {
+        rng_seed: RngSeed::Fixed(1),
+        max_shrink_iters: 0,
+        failure_persistence: None,
+        ..Default::default()
+    };
+    let layers = ([1..4_usize, 1..4, 1..12, 1..20], [9..30_usize, 9..30, 1..5, 1..5], [1..4_usize, 1..4, 0..4, 1..3]);
+    let outcome = TestRunner::new(config).run(&layers, |(counts, [h, w, r, s], [down, across, pad, dilation])| {
+        let [n, groups, channels, filters] = counts;
         let (c, k) = (channels * groups, filters * groups);
         let steps = format!("stride={down}x{across},pad={pad}x1,dilation={dilation},groups={groups}");
-        all_pass(&format!("--layer n={n},c={c},h={h},w={w},k={k},r={r},s={s},{steps} --bias --activation leaky-relu"));
-    }
+        check(&format!("--layer n={n},c={c},h={h},w={w},k={k},r={r},s={s},{steps} --bias --activation leaky-relu"));
+        Ok(())
+    });
+    outcome.unwrap();
 }

@@ -88,7 +88,7 @@ fn what_cannot_be_tracked_gets_a_plain_message() {
     let cut = &whole[..whole.len() - 100];
     for (bytes, flags, message) in [
         (&avi::write(&frames, cols, Form { codec: *b"MJPG", ..PLAIN })[..], "", "its codec is MJPG. Convert it with"),
-        (b"\0\0\0 ftypisom", "", "/my $video.avi' -an -c:v rawvideo -pix_fmt bgr24"),
+        (b"\0\0\0 ftypisom", "", "my $video.avi' -an -c:v rawvideo -pix_fmt bgr24"),
         (b"", "", "is empty"),
         (&whole[..100], "", "cut short within its headers"),
         (cut, "", "has too few frames (the file is cut short): 2, of which"),
