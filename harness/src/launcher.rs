@@ -1,4 +1,4 @@
-//! Running as one rank of `mpirun` or `srun`, which is known from the environment alone.
+//! Running as one rank of `mpirun` or `srun`, which is known from the environment. No MPI library is used.
 
 use crate::array::folder_name;
 use crate::record::Rank;
@@ -29,7 +29,11 @@ pub(crate) struct Launcher {
 
 impl Launcher {
     pub fn from_environment() -> Option<Self> {
-        Self::from_variables(|name| std::env::var(name).ok())
+        let mut launcher = Self::from_variables(|name| std::env::var(name).ok())?;
+        if launcher.rank.job.is_empty() {
+            launcher.rank.job = hydra::job().unwrap_or_default();
+        }
+        Some(launcher)
     }
 
     fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Option<Self> {
@@ -71,6 +75,51 @@ impl Launcher {
             std::thread::sleep(Duration::from_millis(200));
         }
         status
+    }
+}
+
+/// MPICH's launcher sets no variable that names the job. But it gives each rank a socket that speaks version 1 of the
+/// Process Management Interface, and names the job's key-value space after the host, process and time of `mpiexec`.
+#[cfg(unix)]
+mod hydra {
+    use std::io::{BufRead, BufReader, Write};
+    use std::os::fd::FromRawFd;
+    use std::os::unix::net::UnixStream;
+    use std::time::Duration;
+
+    const REPLY_LIMIT: Duration = Duration::from_secs(30);
+
+    /// Hydra closes the socket afterwards, so only the first program of a rank gets an answer.
+    pub fn job() -> Option<String> {
+        let socket = duplicate(std::env::var("PMI_FD").ok()?.parse().ok()?)?;
+        // This fails if the descriptor is no socket, so nothing is written to a file that has taken its number.
+        socket.set_read_timeout(Some(REPLY_LIMIT)).ok()?;
+        let mut replies = BufReader::new(&socket).lines();
+        let mut ask = |command: &str| {
+            (&socket).write_all(format!("cmd={command}\n").as_bytes()).ok()?;
+            replies.next()?.ok()
+        };
+        ask("init pmi_version=1 pmi_subversion=1")?;
+        let reply = ask("get_my_kvsname");
+        // Hydra takes a rank that has spoken and ends without this for a crash, and kills the others.
+        ask("finalize");
+        reply?.split(' ').find_map(|pair| pair.strip_prefix("kvsname=")).map(String::from)
+    }
+
+    #[allow(unsafe_code)]
+    fn duplicate(descriptor: i32) -> Option<UnixStream> {
+        // SAFETY: `fcntl` takes any number and no pointer here, and a descriptor that it returns has no other owner.
+        unsafe {
+            let own = libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, 0);
+            (own >= 0).then(|| UnixStream::from_raw_fd(own))
+        }
+    }
+}
+
+#[cfg(not(unix))]
+mod hydra {
+    pub fn job() -> Option<String> {
+        None
     }
 }
 
