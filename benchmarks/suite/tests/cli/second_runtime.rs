@@ -14,6 +14,12 @@ fn second_runtime_passes_every_portable_variant() {
         !Sandbox::new().kernelmark("devices").stdout.contains(&sandbox.stored("out").devices[0].driver),
         "it is the first"
     );
+    assert_each_passed_a_case(&records);
+}
+
+/// Fails if a portable variant among these only ever skipped.
+pub fn assert_each_passed_a_case(records: &[Record]) {
+    assert!(!records.is_empty());
     for record in records.iter().filter(|record| record.kind == Kind::Opencl) {
         let is_same = |other: &&Record| (&other.benchmark, &other.variant) == (&record.benchmark, &record.variant);
         let passed = records.iter().filter(is_same).any(|other| other.status == Status::Ok);

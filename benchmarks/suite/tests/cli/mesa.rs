@@ -1,0 +1,55 @@
+//! Mesa's rusticl on llvmpipe, which runs on the CPU and can call itself a GPU. `KERNELMARK_MESA` has, for each version,
+//! a command that runs a program on it, with colons between.
+
+use crate::Sandbox;
+use crate::second_runtime::assert_each_passed_a_case;
+use kernelmark_harness::device::DeviceKind;
+use kernelmark_harness::record::Record;
+
+/// The awkward cases, and some that have several tiles and work-groups. Mesa has no f64.
+pub const CASES: [&str; 8] = [
+    "sgemm --set sanitize",
+    "sgemm --size 130x293x237",
+    "conv --set sanitize",
+    "conv --layer n=3,c=128,h=7,w=7,k=72,r=3,s=3,pad=1,groups=2 --bias",
+    "spmv-csr dense:1 stencil27:12 power-law:3001x9 --precision f32",
+    "spmv-csr wide:2x9000x5000 wide:900x4000000x2 --precision f32",
+    "leukocyte --set sanitize",
+    "leukocyte --cells 12 --window 41x55 --sweep-limit 60",
+];
+
+pub fn versions() -> Vec<String> {
+    std::env::var("KERNELMARK_MESA").unwrap().split(':').map(String::from).collect()
+}
+
+/// Every portable variant for that kind of device must pass, and run at least one case. Returns the standard error.
+pub fn all_pass(version: &str, kind: DeviceKind, cases: impl IntoIterator<Item = String>) -> String {
+    let sandbox = Sandbox::new().with("MESA", version).with("RUSTICL_DEVICE_TYPE", format!("{kind:?}").to_lowercase());
+    let sandbox = sandbox.with("KERNELMARK_CLBLAST", "absent.so");
+    let (mut records, mut stderr) = (Vec::<Record>::new(), String::new());
+    for case in cases {
+        // A case that asks for f64 gets llvmpipe's, which is off by default.
+        let features = if case.contains("f64") { "RUSTICL_FEATURES=fp64" } else { "" };
+        let finished =
+            sandbox.shell(&format!(r#"{features} "$MESA" "$KERNELMARK" run {case} --check --out out --overwrite"#));
+        assert_eq!(finished.code, 0, "{case} on {version}: {}{}", finished.stdout, finished.stderr);
+        let run = sandbox.stored("out");
+        assert_eq!((run.devices[0].platform.as_str(), run.devices[0].kind), ("rusticl", kind));
+        records.extend(run.records);
+        stderr += &finished.stderr;
+    }
+    records.retain(|record| kind == DeviceKind::Cpu || record.reason != "is for CPUs");
+    assert_each_passed_a_case(&records);
+    stderr
+}
+
+/// One test has both kinds, so that the second finds most programs in Mesa's cache.
+#[test]
+#[ignore = "needs KERNELMARK_MESA"]
+fn mesa_passes_every_portable_variant_as_a_gpu_and_as_a_cpu() {
+    for version in versions() {
+        for kind in [DeviceKind::Gpu, DeviceKind::Cpu] {
+            all_pass(&version, kind, CASES.map(String::from));
+        }
+    }
+}
