@@ -25,10 +25,18 @@ pub trait Benchmark: Sized + 'static {
 
     /// The cases that the arguments name; none if they only hold modifiers such as `--alpha`.
     fn cases(args: Self::Args) -> Result<Vec<Self::Case>>;
+    /// Arguments that go before the user's on a device which cannot take the usual defaults, and why.
+    fn defaults_for(_device: &DeviceInfo) -> Option<(&'static [&'static str], &'static str)> {
+        None
+    }
     /// Makes or reads the inputs, and computes the reference.
     fn generate(case: Self::Case, seed: u64) -> Result<Self>;
     /// The work that rates are computed from, the same for every variant.
     fn work(&self) -> Work;
+    /// The part of that which a kernel could leave out. A time is refused only if the rest could not be done in it.
+    fn avoidable_work(&self) -> Work {
+        Work::default()
+    }
     /// The precision of that work, which decides its roof.
     fn arithmetic(&self) -> Arithmetic {
         Arithmetic::F32
@@ -39,6 +47,16 @@ pub trait Benchmark: Sized + 'static {
     fn auto(&self, device: &DeviceInfo) -> Vec<&'static str>;
     /// Compares a variant's outputs with the reference.
     fn check(&self, outputs: &Outputs) -> Verdict;
+    /// Where rounding could hide a dropped term: a problem of the same shape, in whole numbers whose sums are exact.
+    /// Every variant must solve that too.
+    fn exact_twin(&self) -> Option<Self> {
+        None
+    }
+    /// A like problem whose longest launch has about `share` of the work, and the share that it really has. It is timed
+    /// to predict whether this one would pass the launch limit, and is never checked, so it needs no reference.
+    fn smaller(&self, _share: f64) -> Option<(Self, f64)> {
+        None
+    }
     /// The inputs in their logical shapes, for `--save-arrays`.
     fn inputs(&self) -> Vec<(&'static str, Array)>;
     /// The output in its logical shape, for `--save-arrays`.

@@ -4,6 +4,7 @@ use crate::device::{Element, POISON};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::any::Any;
+use std::rc::Rc;
 
 /// The outcome of a check.
 pub type Verdict = Result<Accuracy, Mismatch>;
@@ -23,16 +24,16 @@ pub struct Accuracy {
 pub struct Mismatch(pub String);
 
 /// What a launch produced: one array for each output that the variant declared, in that order.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Outputs {
-    arrays: Vec<Box<dyn Any>>,
+    arrays: Vec<Rc<dyn Any>>,
     pub(crate) transformed: bool,
 }
 
 impl Outputs {
     /// Adds the next output.
     pub fn with<T: Element>(mut self, values: Vec<T>) -> Self {
-        self.arrays.push(Box::new(values));
+        self.arrays.push(Rc::new(values));
         self
     }
 
@@ -73,8 +74,8 @@ impl Real for f64 {
     }
 }
 
-/// The right answer, and how far from it an output may be.
-#[derive(Clone, Debug)]
+/// The right answer, and how far from it an output may be. The default accepts none.
+#[derive(Clone, Debug, Default)]
 pub struct Reference {
     shape: Vec<usize>,
     values: Vec<f64>,
@@ -122,6 +123,11 @@ impl Reference {
             *magnitude = (terms(index) + 2) as f64 * (T::ROUNDOFF * *magnitude + T::TINY);
         });
         Self::within(shape, values, magnitudes)
+    }
+
+    /// How far each element may be from its value.
+    pub fn tolerances(&self) -> &[f64] {
+        &self.tolerances
     }
 
     /// Applies a function that never widens a difference, such as ReLU. The bounds stay those of its argument.

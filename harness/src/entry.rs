@@ -6,6 +6,7 @@ use crate::{
     Arithmetic, Array, Assets, Benchmark, Case, DeviceInfo, Error, Footprint, Result, Setup, Subcommand, Work,
 };
 use clap::{ArgMatches, Args, Command, FromArgMatches};
+use std::cell::OnceCell;
 
 /// The variant that stands for a benchmark's own choice.
 pub(crate) const AUTO: &str = "auto";
@@ -22,6 +23,7 @@ pub struct Entry {
     pub(crate) left_out: Vec<(&'static str, &'static str)>,
     pub(crate) subcommands: Vec<Subcommand>,
     pub(crate) add_arguments: fn(Command) -> Command,
+    pub(crate) defaults_for: fn(&DeviceInfo) -> Option<(&'static [&'static str], &'static str)>,
     cases: fn(&ArgMatches) -> Result<Vec<CaseSpec>>,
     generate: fn(&ArgMatches, u64) -> Result<Box<dyn Problem>>,
 }
@@ -60,6 +62,7 @@ impl Entry {
             left_out: B::variants().iter().flat_map(|v| v.left_out_of.iter().map(|set| (v.name, *set))).collect(),
             subcommands: B::subcommands(),
             add_arguments: B::Args::augment_args,
+            defaults_for: B::defaults_for,
             cases: |matches| {
                 let describe = |case: &B::Case| CaseSpec {
                     name: case.name(),
@@ -72,7 +75,7 @@ impl Entry {
                 Ok(typed_cases::<B>(matches)?.iter().map(describe).collect())
             },
             generate: |matches, seed| match <[B::Case; 1]>::try_from(typed_cases::<B>(matches)?) {
-                Ok([case]) => Ok(Box::new(B::generate(case, seed)?)),
+                Ok([case]) => B::generate(case, seed).map(Generated::boxed),
                 Err(cases) => Err(Error::Input(format!("the arguments name {} cases, not one", cases.len()))),
             },
         }
@@ -87,6 +90,13 @@ impl Entry {
     /// The cases that `arguments` name.
     pub(crate) fn cases(&self, arguments: &[String]) -> Result<Vec<CaseSpec>> {
         (self.cases)(&self.parser().try_get_matches_from(arguments).map_err(usage)?)
+    }
+
+    /// The same with the defaults that suit a device.
+    pub(crate) fn cases_on(&self, device: &DeviceInfo, arguments: &[String]) -> Result<Vec<CaseSpec>> {
+        let defaults =
+            (self.defaults_for)(device).into_iter().flat_map(|(words, _)| words).map(|word| word.to_string());
+        self.cases(&defaults.chain(arguments.iter().cloned()).collect::<Vec<_>>())
     }
 
     /// The inputs and reference of the one case that `arguments` name.
@@ -125,7 +135,10 @@ fn usage(error: clap::Error) -> Error {
 /// The object-safe part of [`Benchmark`].
 pub(crate) trait Problem {
     fn work(&self) -> Work;
+    fn avoidable_work(&self) -> Work;
     fn arithmetic(&self) -> Arithmetic;
+    fn exact_twin(&self) -> Option<&dyn Problem>;
+    fn smaller(&self, share: f64) -> Option<(Box<dyn Problem>, f64)>;
     fn tallies(&self, outputs: &Outputs) -> Vec<(&'static str, usize)>;
     fn auto(&self, device: &DeviceInfo) -> Vec<&'static str>;
     fn set_up(&self, variant: &str, setup: &mut Setup) -> Result<()>;
@@ -137,49 +150,70 @@ pub(crate) trait Problem {
     fn files(&self, outputs: &Outputs) -> Result<Vec<(&'static str, Vec<u8>)>>;
 }
 
-impl<B: Benchmark> Problem for B {
+/// A problem, and its twin once that is asked for.
+struct Generated<B>(B, OnceCell<Option<Box<dyn Problem>>>);
+
+impl<B: Benchmark> Generated<B> {
+    fn boxed(problem: B) -> Box<dyn Problem> {
+        Box::new(Self(problem, OnceCell::new()))
+    }
+}
+
+impl<B: Benchmark> Problem for Generated<B> {
+    fn avoidable_work(&self) -> Work {
+        self.0.avoidable_work()
+    }
+
+    fn exact_twin(&self) -> Option<&dyn Problem> {
+        self.1.get_or_init(|| self.0.exact_twin().map(Self::boxed)).as_deref()
+    }
+
+    fn smaller(&self, share: f64) -> Option<(Box<dyn Problem>, f64)> {
+        self.0.smaller(share).map(|(problem, share)| (Self::boxed(problem), share))
+    }
+
     fn work(&self) -> Work {
-        Benchmark::work(self)
+        self.0.work()
     }
 
     fn arithmetic(&self) -> Arithmetic {
-        Benchmark::arithmetic(self)
+        self.0.arithmetic()
     }
 
     fn tallies(&self, outputs: &Outputs) -> Vec<(&'static str, usize)> {
-        Benchmark::tallies(self, outputs)
+        self.0.tallies(outputs)
     }
 
     fn auto(&self, device: &DeviceInfo) -> Vec<&'static str> {
-        Benchmark::auto(self, device)
+        self.0.auto(device)
     }
 
     fn set_up(&self, name: &str, setup: &mut Setup) -> Result<()> {
         let variant = B::variants().into_iter().find(|variant| variant.name == name);
-        (variant.ok_or_else(|| Error::Input(format!("{} has no variant `{name}`", B::NAME)))?.setup)(setup, self)
+        (variant.ok_or_else(|| Error::Input(format!("{} has no variant `{name}`", B::NAME)))?.setup)(setup, &self.0)
     }
 
     fn check(&self, outputs: &Outputs) -> Verdict {
-        Benchmark::check(self, outputs)
+        self.0.check(outputs)
     }
 
     fn inputs(&self) -> Vec<(&'static str, Array)> {
-        Benchmark::inputs(self)
+        self.0.inputs()
     }
 
     fn output(&self, outputs: &Outputs) -> Array {
-        Benchmark::output(self, outputs)
+        self.0.output(outputs)
     }
 
     fn export(&self, outputs: &Outputs) -> Result<()> {
-        Benchmark::export(self, outputs)
+        self.0.export(outputs)
     }
 
     fn sketch(&self) -> Option<Sketch> {
-        Benchmark::sketch(self)
+        self.0.sketch()
     }
 
     fn files(&self, outputs: &Outputs) -> Result<Vec<(&'static str, Vec<u8>)>> {
-        Benchmark::files(self, outputs)
+        self.0.files(outputs)
     }
 }

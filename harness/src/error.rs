@@ -14,6 +14,12 @@ pub enum Error {
     /// This variant cannot run this case on this device. Not a failure.
     #[error("{0}")]
     Unsupported(String),
+    /// A launch is predicted to take too long, so it is not made. Not a failure.
+    #[error("{}: {}", crate::record::TOO_SLOW, .0)]
+    TooSlow(String),
+    /// An output did not pass its check.
+    #[error(transparent)]
+    Wrong(crate::check::Mismatch),
     /// A driver or a peer library failed.
     #[error("{0}")]
     Driver(String),
@@ -52,4 +58,12 @@ macro_rules! require {
             return Err($crate::Error::Unsupported(format!($($reason)+)));
         }
     };
+}
+
+/// Prints a line on standard error. Unlike `eprintln!`, it lets the run go on if nothing reads that.
+#[macro_export]
+macro_rules! note {
+    ($($text:tt)+) => {{
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), (format!($($text)+) + "\n").as_bytes());
+    }};
 }

@@ -3,8 +3,8 @@
 use crate::cli::sets;
 use crate::device::{self, Device};
 use crate::entry::Problem;
-use crate::execute::{Execution, Job, Progress};
-use crate::measure::{Runner, Settings};
+use crate::execute::{Contender, Execution, Job, Progress};
+use crate::measure::Settings;
 use crate::params::Values;
 use crate::record::{Record, Status};
 use crate::{Benchmark, DeviceInfo, Entry, Error, Result};
@@ -17,7 +17,7 @@ use std::time::Duration;
 pub struct InProcess {
     entry: Entry,
     device: Rc<Device>,
-    /// What applies to every case. By default there is one checked launch and no timing.
+    /// What applies to every case. By default there is a check and no timing.
     pub settings: Settings,
     /// Where the files that the benchmark makes of an output go, if anywhere.
     pub folder: Option<PathBuf>,
@@ -35,7 +35,7 @@ impl InProcess {
             entry: Entry::of::<B>(),
             device,
             folder: None,
-            settings: Settings { seed: 1, ..Settings::default() },
+            settings: Settings { budget_ms: None, ..Settings::usual(false) },
         })
     }
 
@@ -51,7 +51,7 @@ impl InProcess {
 
     /// The name and arguments of each case in the default set.
     pub fn default_cases(&self) -> Result<Vec<(String, Vec<String>)>> {
-        let cases = sets::load(&self.entry, sets::default_name(self.device(), false), &[])?;
+        let cases = sets::load(&self.entry, self.device(), sets::default_name(self.device(), false), &[])?;
         Ok(cases.into_iter().map(|case| (case.name, case.arguments)).collect())
     }
 
@@ -64,11 +64,7 @@ impl InProcess {
     pub fn run_each(&self, line: &str, variants: &[&str], params: &[Values]) -> Result<Vec<Record>> {
         let problem = self.entry.generate(&sets::words(line)?, self.settings.seed)?;
         let mut records = Vec::new();
-        let mut collect = |progress| {
-            if let Progress::Finished(record) = progress {
-                records.push(*record);
-            }
-        };
+        let mut collect = |progress| records.extend(finished(progress));
         for params in params {
             let mut job = self.job(line, variants);
             job.settings.params.clone_from(params);
@@ -95,8 +91,8 @@ impl InProcess {
         records.into_iter().filter(|record| record.status == Status::Ok).map(|record| record.variant).collect()
     }
 
-    /// Checks each variant of a case, lends `measure` a function that times a number of its launches, and checks the
-    /// last of them. Returns a record for each variant.
+    /// Checks each variant of a case, and lends `measure` a function that times and checks a number of its launches.
+    /// Returns a record for each variant.
     pub fn lend(
         &self,
         arguments: &[String],
@@ -105,20 +101,20 @@ impl InProcess {
         let problem = self.entry.generate(arguments, self.settings.seed)?;
         let (cases, mut variants) = (self.entry.cases(arguments)?, self.variants());
         variants.retain(|name| !cases[0].irrelevant_variants.contains(name));
-        let (job, mut ignore) = (self.job(&arguments.join(" "), &variants), drop);
-        let mut execution = self.execution(&*problem, &job, &mut ignore);
-        let run_one = |variant: &String| {
+        let (job, mut records) = (self.job(&arguments.join(" "), &variants), Vec::new());
+        let mut collect = |progress| records.extend(finished(progress));
+        let mut execution = self.execution(&*problem, &job, &mut collect);
+        for variant in &job.variants {
             let mut record = execution.blank(variant);
-            let outcome = execution.start(&mut record).and_then(|(mut runner, _)| {
-                measure(&record, &mut |launches| time(&mut *runner, launches));
-                execution.verify(&mut record, &mut *runner, false)
-            });
-            match outcome {
-                Ok(()) => Record { status: Status::Ok, ..record },
-                Err(failure) => failure.ends(record),
-            }
-        };
-        Ok(job.variants.iter().map(run_one).collect())
+            match execution.start(&mut record) {
+                Ok((mut contender, _)) => {
+                    measure(&record, &mut |launches| time(&mut execution, &mut contender, launches));
+                    execution.conclude(contender, Ok(()))
+                }
+                Err(error) => execution.announce(record, Err(error)),
+            };
+        }
+        Ok(records)
     }
 
     fn job(&self, case: &str, variants: &[&str]) -> Job {
@@ -142,15 +138,17 @@ impl InProcess {
     }
 }
 
+fn finished(progress: Progress) -> Option<Record> {
+    if let Progress::Finished(record) = progress { Some(*record) } else { None }
+}
+
 /// The device's time for that many launches, queued in batches that no driver's queue overflows on.
-fn time(runner: &mut dyn Runner, launches: u64) -> Result<Duration> {
+fn time(execution: &mut Execution, contender: &mut Contender, launches: u64) -> Result<Duration> {
     const BATCH: u64 = 64;
     let mut total_ms = 0.0;
-    runner.poison()?;
     for done in (0..launches).step_by(BATCH as usize) {
         let batch = BATCH.min(launches - done);
-        runner.restore()?;
-        total_ms += runner.run(batch as usize)? * batch as f64;
+        total_ms += execution.sample(contender, batch as usize)?.ms * batch as f64;
     }
     Duration::try_from_secs_f64(total_ms / 1e3).map_err(|error| Error::Driver(error.to_string()))
 }

@@ -9,7 +9,7 @@ use crate::record::{Kind, Record, Status, spelling};
 use crate::report::Sheet;
 use crate::report::view::printable;
 use crate::schedule::Task;
-use crate::{Assets, DeviceInfo, Entry, Error, Result};
+use crate::{Assets, DeviceInfo, Entry, Error, Result, note};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
@@ -131,7 +131,7 @@ impl Sanitizer {
                     let lines: Vec<_> = reason.lines().collect();
                     let is_quote = |at: usize| at > 0 && lines[at - 1].starts_with("\tAt line");
                     let kept: Vec<_> = (0..lines.len()).filter(|at| !is_quote(*at)).map(|at| lines[at]).collect();
-                    eprintln!(
+                    note!(
                         "{}: {benchmark} {variant} on {}:\n{}\n",
                         spelling(status),
                         printable(&case.name),
@@ -151,7 +151,8 @@ impl Sanitizer {
     /// Examines the portable variants of these benchmarks, or those `wanted`. Unless it is named, `auto` runs only the
     /// cases that are for no other.
     pub fn run(&self, entries: &[&Entry], wanted: &[String], set: Option<&str>) -> Result<Vec<Finding>> {
-        let task = |entry| Ok(Task::new(entry, &self.device, sets::load(entry, set.unwrap_or(SET), &[])?));
+        let task =
+            |entry| Ok(Task::new(entry, &self.device, sets::load(entry, &self.device, set.unwrap_or(SET), &[])?));
         let (tasks, mut jobs) = (entries.iter().copied().map(task).collect::<Result<Vec<_>>>()?, Vec::new());
         for task in &tasks {
             let portable =

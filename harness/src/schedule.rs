@@ -1,23 +1,19 @@
 //! The parent's loop over rounds, devices, benchmarks and cases.
 
 use crate::array::folder_name;
-use crate::cli::sets;
+use crate::device::HostMemory;
 use crate::entry::CaseSpec;
 use crate::execute::Job;
-use crate::measure::{Settings, peaks_drifted};
+use crate::measure::{Settings, impossible_rate, peaks_drifted};
 use crate::peaks::Peaks;
 use crate::process::Supervisor;
-use crate::record::{Record, Status, TOO_SLOW};
+use crate::record::{Record, Status};
 use crate::report::Reporter;
 use crate::tune::Tuner;
 use crate::{DeviceInfo, Entry, Footprint, Result};
 use bytesize::ByteSize;
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
-
-/// How much lower a variant's rate can be on a large case than on a default one, whose data may fit in a cache.
-const RATE_SLACK: f64 = 10.0;
 
 /// After a run this long, the peaks are measured again to see whether the device has changed.
 const LONG_RUN: Duration = Duration::from_secs(60);
@@ -32,6 +28,8 @@ pub(crate) struct Task<'a> {
     pub named: bool,
     /// Where its arrays go below the folder of `--save-arrays`, which several tasks may share.
     pub subfolder: PathBuf,
+    /// The records of a run that it repeats on the same device, with the same kernels.
+    pub earlier: Vec<Record>,
 }
 
 impl<'a> Task<'a> {
@@ -44,6 +42,7 @@ impl<'a> Task<'a> {
             variants: entry.variant_names(),
             named: false,
             subfolder: PathBuf::new(),
+            earlier: Vec::new(),
         }
     }
 
@@ -59,6 +58,11 @@ impl<'a> Task<'a> {
         };
         let save_arrays = settings.save_arrays.as_ref().map(|root| root.join(&self.subfolder));
         Job { template, variants, settings: Settings { save_arrays, ..settings.clone() }, ..Job::default() }
+    }
+
+    /// The name of the folder for what the benchmark makes of a case's output.
+    fn folder_of(&self, case: &CaseSpec) -> String {
+        format!("{}-device{}-{}", self.entry.name, self.device.index, folder_name(&case.name).display())
     }
 
     /// The variants that get a row for this case.
@@ -131,13 +135,14 @@ impl Scheduler {
     }
 
     fn run_task(&mut self, task: &Task, first_round: bool) -> Result<bool> {
-        let (mut refused, mut too_slow, mut remeasured) = (false, HashMap::new(), false);
+        let (mut refused, mut remeasured) = (false, false);
         for case in &task.cases {
             self.reporter.begin_case(task.entry.name, &case.name);
-            let name = format!("{}-device{}-{}", task.entry.name, task.device.index, folder_name(&case.name).display());
+            let earlier = task.earlier.iter().filter(|record| record.arguments == case.arguments);
+            let time = |record: &Record| Some((record.variant.clone(), record.longest_launch_ms()?));
             let job = Job {
-                too_slow: too_slow.clone(),
-                folder: first_round.then(|| self.reporter.folder().join(name)),
+                earlier_ms: earlier.chain(self.reporter.earlier_rounds()).filter_map(time).collect(),
+                folder: first_round.then(|| self.reporter.folder().join(task.folder_of(case))),
                 export: self.export,
                 ..task.job(case, self.reporter.still_to_run(task.variants_for(case)), &self.settings)
             };
@@ -147,49 +152,42 @@ impl Scheduler {
                 continue;
             }
             let tuned = self.tuner.parameters(&mut self.supervisor, &self.reporter, task, case, &self.settings)?;
-            let mut outcome =
+            let outcome =
                 self.supervisor.run(task.entry, &Job { tuned, ..job }, &mut |name| self.reporter.active(name))?;
-            for record in outcome.records.iter_mut().filter(|record| record.status == Status::Timeout) {
-                if !outcome.quick.contains(&record.variant) && self.is_merely_slow(task, record)? {
-                    (record.status, record.reason) =
-                        (Status::Skipped, format!("{TOO_SLOW}: {}; see --launch-limit", record.reason));
-                    too_slow.insert(record.variant.clone(), record.work);
-                }
-            }
             refused |= outcome.refused;
             // The peaks may have been taken at a bad moment, so they get a second chance before a rate is doubted.
-            if !remeasured && self.reporter.exceeds_peaks(&outcome.records) {
-                remeasured = self.measure_peaks(&task.device)?.is_some();
+            let impossible = outcome.records.iter().any(|record| self.impossible_rate(record).is_some());
+            if impossible || (!remeasured && self.reporter.exceeds_peaks(&outcome.records)) {
+                // A process whose clock has gone wrong would raise the peaks by as much.
+                self.supervisor.retire_worker();
+                remeasured |= self.measure_peaks(&task.device)?.is_some();
             }
-            self.reporter.add_case(outcome.records)?;
+            let judged = |record: Record| match self.impossible_rate(&record) {
+                Some(reason) => record.ended(Status::Error, reason),
+                None => record,
+            };
+            self.reporter.add_case(outcome.records.into_iter().map(judged).collect())?;
         }
         self.reporter.end_task()?;
         Ok(refused)
     }
 
-    /// Whether a variant's rate on the device's first default case can explain its time-out.
-    fn is_merely_slow(&mut self, task: &Task, record: &Record) -> Result<bool> {
-        let cases = sets::load(task.entry, sets::default_name(&task.device, false), &[])?;
-        let job = task.trial(&cases[0], record.concrete_variant(), &self.settings, Some(10.0));
-        let known = self.supervisor.run(task.entry, &job, &mut |_| {})?.records.remove(0);
-        let growth = (record.work.flops / known.work.flops).max(record.work.bytes / known.work.bytes);
-        Ok(known.median_ms().is_some_and(|ms| ms * growth * RATE_SLACK > self.settings.launch_limit_ms))
+    fn impossible_rate(&self, record: &Record) -> Option<String> {
+        let peaks = self.reporter.peaks().iter().find(|peaks| peaks.device_index == record.device_index)?;
+        impossible_rate(record, peaks, self.settings.cache)
     }
 }
 
 /// Why a case cannot fit in the device's or the host's memory, if it cannot.
 pub(crate) fn shortfall(footprint: &Footprint, device: &DeviceInfo) -> Option<String> {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let host_memory = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
     let (largest, total) = (footprint.buffers.iter().copied().fold(0.0, f64::max), footprint.buffers.iter().sum());
-    let on_host = footprint.host + if device.shares_host_memory { total } else { 0.0 };
+    let (on_host, host) = (footprint.host + if device.shares_host_memory { total } else { 0.0 }, HostMemory::limit());
     let limits = [
-        (largest, device.max_buffer, "in one buffer, and the device allows"),
-        (total, device.global_memory, "of device memory, and there are"),
-        (on_host, host_memory, "of host memory, and there are"),
+        (largest, device.max_buffer, format!("in one buffer, and the device allows {}", ByteSize(device.max_buffer))),
+        (total, device.global_memory, format!("of device memory, and there are {}", ByteSize(device.global_memory))),
+        (on_host, host.bytes, format!("of host memory, and {host}")),
     ];
-    let (needed, limit, what) = limits.into_iter().find(|(needed, limit, _)| *needed > *limit as f64)?;
+    let (needed, _, what) = limits.into_iter().find(|(needed, limit, _)| *needed > *limit as f64)?;
     let at_least = if needed >= u64::MAX as f64 { "over " } else { "" };
-    Some(format!("too large: needs {at_least}{} {what} {}", ByteSize(needed as u64), ByteSize(limit)))
+    Some(format!("too large: needs {at_least}{} {what}", ByteSize(needed as u64)))
 }

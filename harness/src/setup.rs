@@ -5,7 +5,7 @@ use crate::device::{Application, Argument, Device, Driver, Element, Image, Kerne
 use crate::measure::{HostRunner, Runner, Settings};
 use crate::params::{Catalogue, Values};
 use crate::record::{Costs, Kind, Record};
-use crate::{Arithmetic, Assets, Buffer, Defines, DeviceInfo, Error, Grid, Outputs, Params, Result, require};
+use crate::{Arithmetic, Assets, Buffer, Defines, DeviceInfo, Error, Grid, Outputs, Params, Result, note, require};
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -162,7 +162,7 @@ impl<'a> Setup<'a> {
         let options = format!("{} {}", defines.options(), self.settings.build_options).trim_end().to_owned();
         if self.settings.print_source {
             let (variant, case) = (&self.record.variant, self.record.case.escape_debug());
-            eprintln!("// {file}, for {variant} on {case}\n// options: {options}\n{source}");
+            note!("// {file}, for {variant} on {case}\n// options: {options}\n{source}");
         }
         let program = self.device.build(file, &source, &options)?;
         if self.record.sources.insert(file.to_owned(), fingerprint(&source)).is_none() {

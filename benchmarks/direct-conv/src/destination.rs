@@ -3,7 +3,7 @@
 use crate::filter::Filters;
 use image::codecs::png::PngEncoder;
 use image::{ColorType, DynamicImage, ImageFormat, Rgba32FImage};
-use kernelmark_harness::{Error, Result, write_atomically};
+use kernelmark_harness::{Error, Result, note, write_atomically};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -50,7 +50,7 @@ impl Destination {
     pub fn write(&self, output: &[f32]) -> Result<()> {
         let (area, count, mut first) = (self.pixels.len() / 4, self.filters.count(), 0);
         if self.pixels.iter().any(|value| !(0.0..=1.0).contains(value)) {
-            eprintln!("warning: the image has floats outside 0..1, which is the range that the output is clamped to");
+            note!("warning: the image has floats outside 0..1, which is the range that the output is clamped to");
         }
         let colours = output.len() / area / count;
         for (filter, path) in self.filters.0.iter().zip(paths(&self.output, &self.filters)) {
@@ -63,7 +63,7 @@ impl Destination {
             }
             let image = converted(pixels.into(), self.colour);
             write_atomically(&path, |file| image.write_with_encoder(PngEncoder::new(file)).map_err(io::Error::other))?;
-            eprintln!("wrote {}", path.display());
+            note!("wrote {}", path.display());
             first += filter.count();
         }
         Ok(())

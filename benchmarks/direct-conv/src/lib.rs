@@ -112,6 +112,14 @@ impl Benchmark for DirectConv {
         self.convolution.work()
     }
 
+    fn avoidable_work(&self) -> Work {
+        self.convolution.avoidable_work()
+    }
+
+    fn smaller(&self, share: f64) -> Option<(Self, f64)> {
+        self.convolution.smaller(share).map(|(convolution, share)| (Self { convolution, destination: None }, share))
+    }
+
     fn variants() -> Vec<Variant<Self>> {
         vec![
             Variant::portable("naive", |setup, problem| problem.convolution.launch(setup, kernels::naive)),

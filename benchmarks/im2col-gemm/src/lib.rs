@@ -36,6 +36,14 @@ impl Benchmark for Im2colGemm {
         self.0.work()
     }
 
+    fn avoidable_work(&self) -> Work {
+        self.0.avoidable_work()
+    }
+
+    fn smaller(&self, share: f64) -> Option<(Self, f64)> {
+        self.0.smaller(share).map(|(convolution, share)| (Self(convolution), share))
+    }
+
     fn variants() -> Vec<Variant<Self>> {
         vec![
             Variant::portable("baseline", |setup, problem| problem.0.launch(setup, explicit::baseline)),

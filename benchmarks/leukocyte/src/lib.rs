@@ -48,6 +48,14 @@ impl Benchmark for Leukocyte {
         }
     }
 
+    fn smaller(&self, share: f64) -> Option<(Self, f64)> {
+        let (batch, share) = match &self.0 {
+            Problem::Batch(batch) => batch.smaller(share),
+            Problem::Tracking(tracking) => tracking.smaller(share),
+        }?;
+        Some((Self(Problem::Batch(batch)), share))
+    }
+
     fn variants() -> Vec<Variant<Self>> {
         vec![
             Variant::portable("baseline", |setup, problem| problem.launch(setup, kernels::baseline)),

@@ -83,9 +83,35 @@ impl Args {
 }
 
 impl Case {
+    /// Whether an element's tolerance is over a thirtieth of a typical term.
+    pub(crate) fn has_long_sums(&self) -> bool {
+        self.shape.sizes()[2] >= 1 << 14 && self.shape.alpha != 0.0
+    }
+
     /// Whether an operand is stored transposed.
     pub(crate) fn is_transposed(&self, operand: &Layout) -> bool {
         operand.column_major != self.shape.c.column_major
+    }
+
+    /// The same with about that share of the work, and no gaps. Rows go first, which leaves each element's sum and its
+    /// strides as they were.
+    pub(crate) fn smaller(&self, share: f64) -> Self {
+        let mut sizes = self.shape.sizes();
+        for _ in 0..share.recip().log2().round() as u32 {
+            let largest = (0..3).max_by_key(|&axis| sizes[axis]).unwrap_or(0);
+            let axis = if sizes[0] >= 256.max(sizes[largest] / 8) { 0 } else { largest };
+            sizes[axis] = sizes[axis].div_ceil(2);
+        }
+        let ([m, n, k], Shape { a, b, c, .. }) = (sizes, self.shape);
+        let [a, b, c] =
+            [(m, k, a), (k, n, b), (m, n, c)].map(|(rows, cols, x)| Layout::dense(rows, cols, x.column_major));
+        Self { shape: Shape { a, b, c, ..self.shape }, ..*self }
+    }
+
+    /// The same with sums that are exact. Scalars of 0 and 1 stay, since kernels take other paths for them.
+    pub(crate) fn exact(&self) -> Self {
+        let [alpha, beta] = [self.shape.alpha, self.shape.beta].map(|x| if x == 0.0 || x == 1.0 { x } else { 2.0 });
+        Self { shape: Shape { alpha, beta, ..self.shape }, inputs: Inputs::Telling }
     }
 
     /// The size, and each flag that is not at its default.
@@ -126,7 +152,8 @@ impl kernelmark_harness::Case for Case {
         let [a, b, c] = [self.shape.a, self.shape.b, self.shape.c].map(|layout| 4.0 * layout.buffer_len() as f64);
         // The reference has two doubles for each element of C, and a check holds up to three copies of the output.
         let reference = 16.0 * self.shape.c.rows as f64 * self.shape.c.cols as f64;
-        Footprint { buffers: vec![a, b, c], host: a + b + 3.0 * c + reference }
+        let problems = if self.has_long_sums() { 2.0 } else { 1.0 };
+        Footprint { buffers: vec![a, b, c], host: problems * (a + b + 3.0 * c + reference) }
     }
 }
 

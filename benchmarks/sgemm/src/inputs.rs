@@ -19,6 +19,9 @@ pub(crate) enum Inputs {
     Wide,
     /// Uniform, with an infinity of each sign and a NaN in every matrix
     Special,
+    /// Whole numbers from -3 to 3 but for zero, so that every term counts
+    #[value(skip)]
+    Telling,
 }
 
 impl Inputs {
@@ -28,6 +31,9 @@ impl Inputs {
         let mut values = match self {
             Self::Uniform | Self::Special => random::uniform(seed, name, len),
             Self::Integers => random::values(seed, name, len, |rng| rng.random_range(-3..=3) as f32),
+            Self::Telling => {
+                random::values(seed, name, len, |rng| [-3.0, -2.0, -1.0, 1.0, 2.0, 3.0][rng.random_range(0..6)])
+            }
             Self::Wide => random::values(seed, name, len, |rng| {
                 10_f32.powf(rng.random_range(-15.0..15.0)) * if rng.random() { 1.0 } else { -1.0 }
             }),

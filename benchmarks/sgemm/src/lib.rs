@@ -42,17 +42,29 @@ impl Benchmark for Sgemm {
     }
 
     fn generate(case: Case, seed: u64) -> Result<Self> {
-        let Case { shape, inputs } = case;
-        let (a, b) = (inputs.matrix(seed, "a", &shape.a), inputs.matrix(seed, "b", &shape.b));
-        let c = (shape.beta != 0.0).then(|| inputs.matrix(seed, "c", &shape.c));
-        let reference = reference(&case, &a, &b, c.as_deref())?;
-        Ok(Self { case, seed, a, b, c, reference })
+        let problem = Self::without_reference(case, seed);
+        Ok(Self { reference: reference(&case, &problem.a, &problem.b, problem.c.as_deref())?, ..problem })
     }
 
     fn work(&self) -> Work {
         let [m, n, k] = self.case.shape.sizes().map(|size| size as f64);
         let passes_over_c = if self.c.is_some() { 2.0 } else { 1.0 };
         Work { flops: 2.0 * m * n * k, bytes: 4.0 * (m * k + k * n + passes_over_c * m * n) }
+    }
+
+    /// BLAS does not read A and B if alpha is zero, nor C if beta is one as well.
+    fn avoidable_work(&self) -> Work {
+        if self.case.shape.alpha == 0.0 { self.work() } else { Work::default() }
+    }
+
+    fn exact_twin(&self) -> Option<Self> {
+        self.case.has_long_sums().then(|| Self::generate(self.case.exact(), self.seed).ok())?
+    }
+
+    fn smaller(&self, share: f64) -> Option<(Self, f64)> {
+        let smaller = Self::without_reference(self.case.smaller(share), self.seed);
+        let share = smaller.work().flops / self.work().flops;
+        Some((smaller, share))
     }
 
     fn variants() -> Vec<Variant<Self>> {
@@ -119,6 +131,12 @@ impl Benchmark for Sgemm {
 }
 
 impl Sgemm {
+    fn without_reference(case @ Case { shape, inputs }: Case, seed: u64) -> Self {
+        let (a, b) = (inputs.matrix(seed, "a", &shape.a), inputs.matrix(seed, "b", &shape.b));
+        let c = (shape.beta != 0.0).then(|| inputs.matrix(seed, "c", &shape.c));
+        Self { case, seed, a, b, c, reference: Reference::default() }
+    }
+
     fn launch(&self, setup: &mut Setup, launcher: Launcher) -> Result<()> {
         let (shape, a, b) = (self.case.shape, setup.input(&self.a)?, setup.input(&self.b)?);
         let c = match &self.c {
@@ -152,8 +170,9 @@ fn reference(Case { shape, inputs }: &Case, a: &[f32], b: &[f32], c: Option<&[f3
         return Err(Error::Input("with these inputs, this alpha or beta could overflow f32".into()));
     }
     let exact = alpha.fract() == 0.0 && beta.fract() == 0.0 && 9.0 * k as f32 * alpha.abs() + 3.0 * beta.abs() < 1.6e7;
-    Ok(match inputs {
-        Inputs::Integers if exact => Reference::within(&[m, n], values, vec![0.0; m * n]),
-        _ => Reference::random_sums::<f32>(&[m, n], values, magnitudes, k),
+    // With random signs, a partial sum grows only as the root of its terms, so it stays below 2^24 for any K.
+    Ok(match *inputs == Inputs::Telling || *inputs == Inputs::Integers && exact {
+        true => Reference::within(&[m, n], values, vec![0.0; m * n]),
+        false => Reference::random_sums::<f32>(&[m, n], values, magnitudes, k),
     })
 }

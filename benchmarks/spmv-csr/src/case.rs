@@ -14,8 +14,8 @@ pub struct Args {
     /// random:ROWSxPER_ROW, power-law:ROWSxPER_ROW, hubs:ROWSxPER_ROW, wide:ROWSxCOLUMNSxPER_ROW, dense:SIDE
     #[arg(value_name = "MATRIX")]
     matrices: Vec<String>,
-    /// The type of the values and vectors
-    #[arg(long, value_enum, default_value = "f64")]
+    /// The type of the values and vectors [default: f64, or f32 on a device without it]
+    #[arg(long, value_enum, default_value = "f64", hide_default_value = true)]
     precision: Precision,
 }
 
@@ -125,6 +125,6 @@ impl kernelmark_harness::Case for Case {
         let [rows, cols, entries, parts] = [rows, cols, entries, parts].map(|size| size as f64);
         let value = parts * self.precision.bytes();
         let buffers = vec![4.0 * rows, 4.0 * entries, value * entries, value * cols, value * rows];
-        Footprint { buffers, host: parts * (36.0 * entries + 36.0 * rows + 16.0 * cols) }
+        Footprint { buffers, host: parts * (36.0 * entries + 56.0 * rows + 24.0 * cols) }
     }
 }

@@ -4,7 +4,7 @@ use crate::collection::Listed;
 use crate::{Spmv, market};
 use flate2::read::MultiGzDecoder;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use kernelmark_harness::{Benchmark, Error, Result, Subcommand};
+use kernelmark_harness::{Benchmark, Error, Result, Subcommand, note};
 use std::fs::{self, File};
 use std::io::{self, Seek};
 use std::path::{Component, Path};
@@ -41,12 +41,12 @@ impl Fetch {
         for matrix in &wanted {
             let (path, url) = (matrix.archive()?, format!("{}/{matrix}.tar.gz", self.mirror.trim_end_matches('/')));
             if path.exists() && !self.force {
-                eprintln!("{matrix} is already in {}", path.display());
+                note!("{matrix} is already in {}", path.display());
             } else if let Err(error) = download(&agent, &url, matrix, &path) {
-                eprintln!("error: {matrix} from {url}: {error}");
+                note!("error: {matrix} from {url}: {error}");
                 failures += 1;
             } else {
-                eprintln!("{matrix} is now in {}", path.display());
+                note!("{matrix} is now in {}", path.display());
             }
         }
         match failures {

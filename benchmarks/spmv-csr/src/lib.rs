@@ -7,6 +7,7 @@ mod fetch;
 mod generators;
 pub mod market;
 pub mod matrix;
+mod relatives;
 mod sketch;
 mod variants;
 
@@ -95,6 +96,10 @@ impl Benchmark for Spmv {
         args.cases()
     }
 
+    fn defaults_for(device: &DeviceInfo) -> Option<(&'static [&'static str], &'static str)> {
+        (!device.f64).then_some((&["--precision=f32"], "has no f64"))
+    }
+
     fn generate(case: Case, seed: u64) -> Result<Self> {
         match case.precision {
             Precision::F32 => Self::new::<f32>(case, seed),
@@ -108,6 +113,28 @@ impl Benchmark for Spmv {
         let [rows, cols, entries] = [pattern.rows(), pattern.cols, pattern.entries()].map(|n| n as f64);
         let value = parts * self.precision.bytes();
         Work { flops: 2.0 * parts * parts * entries, bytes: (entries + rows) * (value + 4.0) + cols * value }
+    }
+
+    /// Much of x may be in columns that have no entry.
+    fn avoidable_work(&self) -> Work {
+        Work { flops: 0.0, bytes: self.x.len() as f64 * self.precision.bytes() }
+    }
+
+    fn exact_twin(&self) -> Option<Self> {
+        relatives::could_hide_a_term(&self.matrix, &self.x, self.reference.tolerances()).then(|| {
+            let (matrix, x) = relatives::in_whole_numbers(&self.matrix);
+            let (shape, (sums, _)) = (&[matrix.pattern().rows(), 2][..matrix.parts()], matrix.multiply(&x));
+            let tolerances = vec![0.0; sums.len()];
+            Self { precision: self.precision, reference: Reference::within(shape, sums, tolerances), matrix, x }
+        })
+    }
+
+    fn smaller(&self, share: f64) -> Option<(Self, f64)> {
+        let (matrix, size) = (relatives::thinned(&self.matrix, share), |matrix: &Matrix| {
+            (matrix.pattern().entries() + matrix.pattern().rows()) as f64
+        });
+        let share = Some(size(&matrix) / size(&self.matrix)).filter(|share| *share <= 0.5)?;
+        Some((Self { precision: self.precision, matrix, x: self.x.clone(), reference: Reference::default() }, share))
     }
 
     fn arithmetic(&self) -> Arithmetic {

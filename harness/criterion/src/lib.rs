@@ -3,7 +3,7 @@
 
 use criterion::{Criterion, SamplingMode, Throughput};
 use kernelmark_harness::record::{Record, Status};
-use kernelmark_harness::{Benchmark, InProcess, Result};
+use kernelmark_harness::{Benchmark, InProcess, Result, note};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ pub fn main<B: Benchmark>() -> ExitCode {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
-            eprintln!("error: {error}");
+            note!("error: {error}");
             ExitCode::from(2)
         }
     }
@@ -27,7 +27,7 @@ fn run<B: Benchmark>() -> Result<bool> {
         .measurement_time(Duration::from_secs(2))
         .configure_from_args();
     let harness = InProcess::new::<B>()?;
-    eprintln!("{} on {}", B::NAME, harness.device().name);
+    note!("{} on {}", B::NAME, harness.device().name);
     let mut passed = true;
     for (case, arguments) in harness.default_cases()? {
         let mut group = criterion.benchmark_group(format!("{}/{case}", B::NAME));
@@ -40,7 +40,7 @@ fn run<B: Benchmark>() -> Result<bool> {
             });
         };
         for record in harness.lend(&arguments, measure)?.iter().filter(|record| record.status != Status::Ok) {
-            eprintln!("{case} {}: {:?}: {}", record.variant, record.status, record.reason);
+            note!("{case} {}: {:?}: {}", record.variant, record.status, record.reason);
             passed &= !record.status.is_failure();
         }
         group.finish();

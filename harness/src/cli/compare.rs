@@ -1,7 +1,7 @@
 //! `kernelmark compare`: its arguments, and the runs that it refuses.
 
-use super::FAILED;
-use crate::compare::{Comparison, DEFAULT_THRESHOLD};
+use super::{FAILED, UNDECIDED};
+use crate::compare::{Comparison, DEFAULT_THRESHOLD, Outcome};
 use crate::record::Status;
 use crate::report::view::distinct;
 use crate::report::{self, print};
@@ -61,9 +61,13 @@ impl Compare {
         }
         let comparison = Comparison::new(&before, &after, self.threshold.unwrap_or(DEFAULT_THRESHOLD));
         print(&match self.format {
-            Layout::Table => comparison.terminal(),
-            Layout::Markdown => comparison.markdown(),
+            Layout::Table => comparison.terminal([&self.a, &self.b]),
+            Layout::Markdown => comparison.markdown([&self.a, &self.b]),
         })?;
-        Ok(FAILED * u8::from(comparison.fails()))
+        Ok(match comparison.outcome() {
+            Outcome::Passed => 0,
+            Outcome::Failed => FAILED,
+            Outcome::Undecided => UNDECIDED,
+        })
     }
 }

@@ -14,7 +14,7 @@ mod tools;
 pub use subcommand::Subcommand;
 
 use crate::process::{self, WORKER_FLAG};
-use crate::{Benchmark, Entry, Error, Result, report};
+use crate::{Benchmark, Entry, Error, Result, note, report};
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, Subcommand as _};
 use options::Options;
 use session::{Program, Session};
@@ -28,6 +28,8 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const FAILED: u8 = 1;
 /// Usage, input or no device.
 const COULD_NOT_RUN: u8 = 2;
+/// A comparison that cannot rule out a large slowdown.
+const UNDECIDED: u8 = 3;
 
 const EXAMPLES: &str = "Examples:
   kernelmark run                             every benchmark, on the strongest device
@@ -141,7 +143,7 @@ fn program(entries: &[Entry], parent: impl FnOnce(&[Entry]) -> Result<u8>) -> Ex
 /// Prints an error, if there is one.
 fn status(outcome: Result<u8>) -> u8 {
     outcome.unwrap_or_else(|error| {
-        eprintln!("error: {error}");
+        note!("error: {error}");
         COULD_NOT_RUN
     })
 }

@@ -4,7 +4,7 @@ use crate::measure::{Cache, Settings};
 use crate::report::Format;
 use crate::report::view::printable;
 use crate::tune::Tuner;
-use crate::{Assets, Result, kernel_dir};
+use crate::{Assets, Result, kernel_dir, note};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -23,7 +23,7 @@ pub(super) struct Options {
     /// Small cases and few samples
     #[arg(long)]
     pub quick: bool,
-    /// One verified launch per variant, with no timing
+    /// Check each variant, with no timing
     #[arg(long, conflicts_with = "tune")]
     check: bool,
     #[command(flatten)]
@@ -52,7 +52,7 @@ pub(super) struct Options {
     #[arg(long, value_enum, default_value_t)]
     cache: Cache,
     /// The seed of the inputs
-    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(long, value_name = "N", default_value_t = Settings::usual(false).seed)]
     seed: u64,
     /// The time for sampling one variant on one case [default: 0.5, or 0.05 with --quick]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
@@ -60,9 +60,10 @@ pub(super) struct Options {
     /// Time every case this often, each time in a new process, so that `compare` can tell noise from change
     #[arg(long, value_name = "N", conflicts_with = "check", value_parser = clap::value_parser!(u16).range(1..=1000))]
     rounds: Option<u16>,
-    /// Give up on a variant when one launch takes longer
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
-    launch_limit: Duration,
+    /// Skip a variant whose launch is predicted to take longer, and kill one that overruns [default: 10; on a GPU, skip
+    /// from 1]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    launch_limit: Option<Duration>,
 }
 
 #[derive(clap::Args)]
@@ -107,7 +108,7 @@ impl Kernels {
             (Some(folder), None) => settings.edits = Some(kernel_dir::edits(assets, folder)?),
             (Some(folder), Some(stored)) if kernel_dir::edits(assets, folder).ok().as_ref() != Some(stored) => {
                 let folder = printable(&folder.display().to_string());
-                eprintln!(
+                note!(
                     "warning: {folder} is not as it was, and this runs the stored kernels; to run its own, add --kernel-dir"
                 );
                 settings.kernel_dir = None;
@@ -115,8 +116,8 @@ impl Kernels {
             _ => {}
         }
         match settings.edits.as_ref().map(|edits| Vec::from_iter(edits.keys().map(String::as_str)).join(", ")) {
-            Some(files) if files.is_empty() => eprintln!("note: every kernel of this run is as shipped"),
-            Some(files) => eprintln!("note: edited kernels: {}", printable(&files)),
+            Some(files) if files.is_empty() => note!("note: every kernel of this run is as shipped"),
+            Some(files) => note!("note: edited kernels: {}", printable(&files)),
             None => {}
         }
         if !self.build_options.is_empty() {
@@ -126,23 +127,15 @@ impl Kernels {
     }
 }
 
-/// The settings of a run with no flags, or with `--quick` alone.
-pub(super) fn usual_settings(quick: bool) -> Settings {
-    Settings {
-        seed: 1,
-        budget_ms: Some(if quick { 50.0 } else { 500.0 }),
-        launch_limit_ms: 10e3,
-        ..Settings::default()
-    }
-}
-
 impl Options {
     pub fn settings(&self, assets: &Assets) -> Result<Settings> {
         let ms = |duration: Duration| duration.as_secs_f64() * 1e3;
+        let usual = Settings::usual(self.quick);
         let settings = Settings {
             seed: self.seed,
-            budget_ms: self.budget.map(ms).or(usual_settings(self.quick).budget_ms).filter(|_| !self.check),
-            launch_limit_ms: ms(self.launch_limit),
+            budget_ms: self.budget.map(ms).or(usual.budget_ms).filter(|_| !self.check),
+            launch_limit_ms: self.launch_limit.map_or(usual.launch_limit_ms, ms),
+            gpu_limit_ms: usual.gpu_limit_ms.filter(|_| self.launch_limit.is_none()),
             cache: self.cache,
             params: self.param.iter().cloned().collect(),
             rounds: self.rounds.map(usize::from).filter(|rounds| *rounds > 1),

@@ -1,11 +1,11 @@
 //! `kernelmark reproduce`: a run whose cases are those of published claims.
 
-use super::options::{Output, usual_settings};
+use super::options::Output;
 use super::session::{Program, Session};
 use crate::measure::Settings;
 use crate::report::{self, view::distinct};
 use crate::tune::Tuner;
-use crate::{Entry, Error, Result, published};
+use crate::{Entry, Error, Result, note, published};
 
 #[derive(clap::Args)]
 pub(super) struct Reproduce {
@@ -39,9 +39,9 @@ impl Reproduce {
         request.check_video()?;
         Session::open(&self.output, |mut session| {
             let devices = session.select(self.device.as_deref())?;
-            eprintln!("The rule: {}", report::rule());
+            note!("The rule: {}", report::rule());
             let tasks = devices.iter().flat_map(|device| request.tasks(device)).collect();
-            let (assets, settings) = (entries[0].assets, Settings { params, ..usual_settings(self.quick) });
+            let (assets, settings) = (entries[0].assets, Settings { params, ..Settings::usual(self.quick) });
             let program = Program {
                 label: "reproduce",
                 in_suite: true,

@@ -9,7 +9,7 @@ use crate::record::{Record, Run};
 use crate::report::{self, view};
 use crate::schedule::Task;
 use crate::tune::Tuner;
-use crate::{DeviceInfo, Entry, Error, Result};
+use crate::{DeviceInfo, Entry, Error, Result, note};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -20,6 +20,9 @@ pub(super) struct Rerun {
     /// Run on this device [default: those of the same names]
     #[arg(long, value_name = "X")]
     device: Option<String>,
+    /// Time every case this often [default: as the run did]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    rounds: Option<u16>,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -31,9 +34,14 @@ impl Rerun {
         let runs = report::read_runs(std::slice::from_ref(&self.run))?;
         Session::open(&self.output, |mut session| {
             let stored = self.own(&runs, session.launcher.map(|launcher| launcher.rank.index))?;
-            let settings = self.kernels.apply(settings_of(stored)?, &entries[0].assets)?;
+            let mut settings = self.kernels.apply(settings_of(stored)?, &entries[0].assets)?;
+            if let Some(rounds) = self.rounds {
+                settings.rounds = Some(usize::from(rounds)).filter(|rounds| *rounds > 1);
+            }
+            let same_kernels =
+                (&settings.edits, &settings.build_options) == (&stored.settings.edits, &stored.settings.build_options);
             if !stored.published.is_empty() {
-                eprintln!("note: this repeats the cases alone; `kernelmark reproduce` judges the claims");
+                note!("note: this repeats the cases alone; `kernelmark reproduce` judges the claims");
             }
             let mut places: Vec<(DeviceInfo, Vec<&Record>)> = Vec::new();
             if self.device.is_some() || session.launcher.is_some() {
@@ -52,7 +60,7 @@ impl Rerun {
             }
             let tasks = places
                 .iter()
-                .map(|(device, records)| tasks_of(entries, device, records))
+                .map(|(device, records)| tasks_of(entries, device, records, same_kernels))
                 .collect::<Result<Vec<_>>>()?;
             let (tasks, devices) =
                 (tasks.into_iter().flatten().collect(), places.into_iter().map(|(device, _)| device).collect());
@@ -74,7 +82,7 @@ impl Rerun {
         if run.records.is_empty() {
             return Err(Error::Input(format!("{place} has no finished case to repeat")));
         } else if run.unfinished {
-            eprintln!("note: {place} was stopped early, so only its finished cases are repeated");
+            note!("note: {place} was stopped early, so only its finished cases are repeated");
         }
         Ok(run)
     }
@@ -82,8 +90,10 @@ impl Rerun {
 
 /// Those of the stored run, less what writes outside the new folder.
 fn settings_of(run: &Run) -> Result<Settings> {
-    let Settings { budget_ms, launch_limit_ms, rounds, .. } = run.settings;
-    if ![launch_limit_ms, budget_ms.unwrap_or(1.0)].iter().all(|ms| (1.0..=1e9).contains(ms)) || rounds == Some(0) {
+    let Settings { budget_ms, launch_limit_ms, gpu_limit_ms, rounds, .. } = run.settings;
+    if ![Some(launch_limit_ms), gpu_limit_ms, budget_ms].iter().flatten().all(|ms| (1.0..=1e9).contains(ms))
+        || rounds == Some(0)
+    {
         return Err(Error::Input("the stored run has an impossible budget, launch limit or number of rounds".into()));
     }
     Ok(Settings { save_arrays: None, print_source: false, ..run.settings.clone() })
@@ -100,7 +110,12 @@ fn counterpart(then: &DeviceInfo, present: &[DeviceInfo], is_free: impl Fn(&Devi
     })
 }
 
-fn tasks_of<'a>(entries: &'a [Entry], device: &DeviceInfo, records: &[&Record]) -> Result<Vec<Task<'a>>> {
+fn tasks_of<'a>(
+    entries: &'a [Entry],
+    device: &DeviceInfo,
+    records: &[&Record],
+    same_kernels: bool,
+) -> Result<Vec<Task<'a>>> {
     let task = |benchmark: &String| {
         let (entry, own) =
             (entry::named(entries, benchmark)?, records.iter().filter(|record| record.benchmark == *benchmark));
@@ -127,7 +142,8 @@ fn tasks_of<'a>(entries: &'a [Entry], device: &DeviceInfo, records: &[&Record]) 
         let firsts: Vec<_> = own.clone().collect();
         let cases =
             firsts.chunk_by(|a, b| a.arguments == b.arguments).map(|same| case(same[0])).collect::<Result<_>>()?;
-        Ok(Task::new(entry, device, tasks::distinct(cases)))
+        let earlier = own.filter(|record| same_kernels && record.device == device.name).copied().cloned().collect();
+        Ok(Task { earlier, ..Task::new(entry, device, tasks::distinct(cases)) })
     };
     view::distinct(records.iter().map(|record| &record.benchmark)).into_iter().map(task).collect()
 }

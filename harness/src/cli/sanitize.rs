@@ -1,7 +1,7 @@
 //! `kernelmark sanitize`: its arguments, and its exit status.
 
 use super::FAILED;
-use super::options::{Kernels, usual_settings};
+use super::options::Kernels;
 use crate::measure::Settings;
 use crate::record::Kind;
 use crate::report::print;
@@ -16,7 +16,7 @@ pub(super) struct Sanitize {
     /// Only these variants
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     variant: Vec<String>,
-    /// Other cases: a named set, or a file. Oclgrind is a thousand times slower than a CPU
+    /// Other cases: a named set, or a file. Oclgrind is far slower than a CPU
     #[arg(long, value_name = "NAME|FILE", requires = "benchmarks")]
     set: Option<String>,
     /// Give up on a variant when one launch takes longer
@@ -40,7 +40,7 @@ impl Sanitize {
         if let Some(variant) = self.variant.iter().find(|variant| !is_portable(variant)) {
             return Err(Error::Input(format!("`{variant}` is no portable variant of these benchmarks")));
         }
-        let settings = Settings { launch_limit_ms: self.launch_limit.as_secs_f64() * 1e3, ..usual_settings(true) };
+        let settings = Settings { launch_limit_ms: self.launch_limit.as_secs_f64() * 1e3, ..Settings::usual(true) };
         let sanitizer = Sanitizer::new(self.kernels.apply(settings, &entries[0].assets)?, &entries[0].assets)?;
         let findings = sanitizer.run(&chosen.collect::<Vec<_>>(), &self.variant, self.set.as_deref())?;
         let failed = findings.iter().filter(|finding| finding.failed).count();

@@ -9,7 +9,7 @@ use crate::record::{FORMAT, Run};
 use crate::report::{Folder, RESULTS, RUNS, Reporter, Styles, new_folder};
 use crate::schedule::{Scheduler, Task};
 use crate::tune::Tuner;
-use crate::{Assets, DeviceInfo, Error, Result, device, params};
+use crate::{Assets, DeviceInfo, Error, Result, device, note, params};
 use std::path::{Path, PathBuf};
 
 /// What is to be run.
@@ -63,12 +63,12 @@ impl Session<'_> {
     /// The devices that `--device` names or, for one rank of several, its own among them.
     pub fn select(&mut self, wanted: Option<&str>) -> Result<Vec<DeviceInfo>> {
         if wanted.is_none() && self.present.iter().all(DeviceInfo::is_cpu) {
-            eprintln!("note: no GPU was found, so this runs on the CPU");
+            note!("note: no GPU was found, so this runs on the CPU");
         }
         let Some(Launcher { rank, local, .. }) = self.launcher else { return device::select(&self.present, wanted) };
         let mut shared = device::for_ranks(&self.present, wanted)?;
         if *local >= shared.len() {
-            eprintln!(
+            note!(
                 "warning: rank {} is number {local} on its host and sees {} device(s): unless the launcher gave it one of \
                  its own, it shares one and both run slower; start one rank for each device",
                 rank.index,
@@ -122,7 +122,7 @@ impl Session<'_> {
         let keys = || run.records.iter().flat_map(|record| record.params.keys());
         let is_unused = |name: &&String| run.published.is_empty() && !keys().any(|key| params::names(name, key));
         for name in run.settings.params.keys().filter(is_unused) {
-            eprintln!("warning: no variant that ran has a parameter `{name}`");
+            note!("warning: no variant that ran has a parameter `{name}`");
         }
         let failed = run.records.iter().any(|record| record.status.is_failure());
         Ok(if refused { COULD_NOT_RUN } else { FAILED * u8::from(failed) })

@@ -22,7 +22,7 @@ pub(super) fn names(entry: &Entry) -> Vec<&'static str> {
 }
 
 /// The cases of a named set or of a file. `modifiers`, such as `--batch=32`, are added to every line.
-pub(crate) fn load(entry: &Entry, set: &str, modifiers: &[String]) -> Result<Vec<CaseSpec>> {
+pub(crate) fn load(entry: &Entry, device: &DeviceInfo, set: &str, modifiers: &[String]) -> Result<Vec<CaseSpec>> {
     let text = match entry.assets.data(&format!("sets/{}/{set}.txt", entry.sets)) {
         Some(text) => text.to_owned(),
         None if Path::new(set).exists() => read_text(Path::new(set))?,
@@ -36,7 +36,7 @@ pub(crate) fn load(entry: &Entry, set: &str, modifiers: &[String]) -> Result<Vec
         let found = words(line).and_then(|words| match words.is_empty() {
             true => Ok(Vec::new()),
             false if entry.cases(&words)?.is_empty() => Err(Error::Input("it names no case".into())),
-            false => entry.cases(&[&words, modifiers].concat()),
+            false => entry.cases_on(device, &[&words, modifiers].concat()),
         });
         cases.extend(found.map_err(|error| Error::Input(format!("{set}, line {}: {error}", index + 1)))?);
     }

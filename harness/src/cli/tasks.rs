@@ -7,7 +7,7 @@ use crate::entry::CaseSpec;
 use crate::measure::Settings;
 use crate::params::Catalogue;
 use crate::schedule::{Task, shortfall};
-use crate::{DeviceInfo, Entry, Error, Result};
+use crate::{DeviceInfo, Entry, Error, Result, note};
 use clap::ArgMatches;
 use clap::parser::ValueSource;
 use std::collections::{HashMap, HashSet};
@@ -52,26 +52,29 @@ pub(super) fn tasks<'a>(
     }
     let mut tasks = Vec::new();
     for &entry in entries {
-        let named = sets::count_repeats(entry.cases(arguments)?);
-        for case in named.iter().filter(|case| !case.is_one_of_many) {
-            let reasons: Option<Vec<_>> = devices.iter().map(|device| shortfall(&case.footprint, device)).collect();
+        let named = devices.iter().map(|device| entry.cases_on(device, arguments).map(sets::count_repeats));
+        let named = named.collect::<Result<Vec<_>>>()?;
+        for (index, case) in named[0].iter().enumerate().filter(|(_, case)| !case.is_one_of_many) {
+            let reason = |(device, cases): (_, &Vec<CaseSpec>)| shortfall(&cases.get(index)?.footprint, device);
+            let reasons: Option<Vec<_>> = devices.iter().zip(&named).map(reason).collect();
             if let Some(reasons) = reasons {
                 return Err(Error::Input(format!("{} is {}", case.name, reasons[0])));
             }
         }
-        for device in devices {
+        for (device, named) in devices.iter().zip(named) {
             let wanted = options.set.iter().map(String::as_str).filter(|set| has_set(entry, set));
             let default =
                 (named.is_empty() && options.set.is_empty()).then(|| sets::default_name(device, options.quick));
-            let (mut cases, variants) = (named.clone(), variants(entry, &options.variant, default));
+            let (mut cases, variants) = (named, variants(entry, &options.variant, default));
             for set in wanted.chain(default) {
-                cases.extend(sets::load(entry, set, arguments)?);
+                cases.extend(sets::load(entry, device, set, arguments)?);
             }
             if !cases.is_empty() && !variants.is_empty() {
+                explain_defaults(entry, device, &cases, arguments);
                 let levels = [(devices.len(), format!("device{}", device.index)), (entries.len(), entry.name.into())];
                 let subfolder = levels.into_iter().filter(|(count, _)| *count > 1).map(|(_, name)| name).collect();
                 let (cases, named) = (with_totals(distinct(cases)), !options.variant.is_empty());
-                tasks.push(Task { entry, device: device.clone(), cases, variants, named, subfolder });
+                tasks.push(Task { variants, named, subfolder, ..Task::new(entry, device, cases) });
             }
         }
     }
@@ -80,6 +83,15 @@ pub(super) fn tasks<'a>(
     }
     tasks.sort_by_key(|task| task.device.index);
     Ok(tasks)
+}
+
+/// Says so if some cases have an argument for the device's sake alone.
+fn explain_defaults(entry: &Entry, device: &DeviceInfo, cases: &[CaseSpec], arguments: &[String]) {
+    let Some((words, why)) = (entry.defaults_for)(device) else { return };
+    let is_among = |arguments: &[String]| arguments.iter().any(|argument| words.contains(&argument.as_str()));
+    if !is_among(arguments) && cases.iter().any(|case| is_among(&case.arguments)) {
+        note!("note: {} {why}, so {} runs with {}", device.name, entry.name, words.join(" "));
+    }
 }
 
 /// Those of the `wanted` variants that the benchmark has or, with none wanted, all that belong in this run.
@@ -92,7 +104,7 @@ fn variants(entry: &Entry, wanted: &[String], default_set: Option<&str>) -> Vec<
     let (left_out, kept): (Vec<_>, _) = all.partition(is_left_out);
     if !left_out.is_empty() {
         let (benchmark, names) = (entry.name, left_out.join(", "));
-        eprintln!("note: to stay short, this run of {benchmark} leaves out {names}; name a case or a set to have all");
+        note!("note: to stay short, this run of {benchmark} leaves out {names}; name a case or a set to have all");
     }
     kept
 }

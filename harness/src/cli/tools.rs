@@ -9,7 +9,7 @@ use super::{FAILED, print_completions, session};
 use crate::process::Supervisor;
 use crate::record::Run;
 use crate::report::{self, Folder, Report, Styles, print};
-use crate::{Entry, Error, Result, device, kernel_dir};
+use crate::{Entry, Error, Result, device, kernel_dir, note};
 use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
@@ -20,7 +20,8 @@ pub(super) enum Tool {
         #[arg(long)]
         peaks: bool,
     },
-    /// Say what became faster, slower, wrong or missing from one run to another; exit 1 if anything got worse
+    /// Say what became faster, slower, wrong or missing from one run to another; exit 1 if anything got worse, and
+    /// 3 if a large slowdown cannot be ruled out
     #[command(
         after_help = "Examples:\n  kernelmark compare before after\n  kernelmark compare before after --threshold 10% --format markdown"
     )]
@@ -85,7 +86,7 @@ impl Tool {
             Self::Sanitize(sanitize) => sanitize.run(entries),
             Self::Kernels(KernelTool::Export { folder, overwrite }) => {
                 let count = kernel_dir::export(&entries[0].assets, &folder, overwrite)?;
-                eprintln!("{count} kernel files are in {}; edit them, and run with --kernel-dir", folder.display());
+                note!("{count} kernel files are in {}; edit them, and run with --kernel-dir", folder.display());
                 Ok(0)
             }
             Self::Completions { shell } => print_completions(entries, shell).map(|()| 0),
@@ -117,6 +118,6 @@ fn merge(places: &[PathBuf], to: &Destination, entry: &Entry) -> Result<u8> {
     let mut folder = Folder::claim(&session::folder(to, "report")?, to.overwrite, Styles::load(&entry.assets)?)?;
     folder.save_report(&report, true)?;
     print(&report.terminal())?;
-    eprintln!("report.html, summary.md, results.csv and the plots are in {}", folder.path().display());
+    note!("report.html, summary.md, results.csv and the plots are in {}", folder.path().display());
     Ok(FAILED * u8::from(!report.alarms.is_empty()))
 }

@@ -29,7 +29,21 @@ enum Change {
     Passes,
 }
 
+/// What a comparison comes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Passed,
+    /// There is a wrong answer, a lost case or a slowdown, or the later run was stopped.
+    Failed,
+    /// There is none of those, but a large slowdown cannot be ruled out.
+    Undecided,
+}
+
 impl Change {
+    fn verdict(self) -> Option<Verdict> {
+        if let Self::Timed(judgement) = self { Some(judgement.verdict) } else { None }
+    }
+
     fn is_failure(self) -> bool {
         match self {
             Self::Timed(judgement) => judgement.verdict == Verdict::Slower,
@@ -54,6 +68,8 @@ pub(crate) struct Comparison {
     threshold: f64,
     /// Whether the later run was stopped. It may have every row, from too few rounds to show a slowdown.
     is_cut_short: bool,
+    /// The most rounds of either run.
+    rounds: usize,
     rows: Vec<Row>,
     differences: Vec<Difference>,
 }
@@ -61,6 +77,7 @@ pub(crate) struct Comparison {
 impl Comparison {
     pub fn new(before: &[Run], after: &[Run], threshold: f64) -> Self {
         let is_cut_short = after.iter().any(|run| run.unfinished);
+        let rounds = before.iter().chain(after).filter_map(|run| run.settings.rounds).max().unwrap_or(1);
         let (before, after) = (units(before), units(after));
         let (pairs, mut rows, mut differences) = (pairs(&before, &after), Vec::new(), Vec::new());
         for pair in &pairs {
@@ -73,12 +90,21 @@ impl Comparison {
                 differences.extend(differences_of([one, other]).into_iter().map(named));
             }
         }
-        Self { threshold, is_cut_short, rows, differences }
+        Self { threshold, is_cut_short, rounds, rows, differences }
     }
 
-    /// Whether there is a wrong answer, a lost case or a slowdown, or the later run was stopped.
-    pub fn fails(&self) -> bool {
-        self.is_cut_short || self.rows.iter().any(|row| row.change.is_failure())
+    pub fn outcome(&self) -> Outcome {
+        if self.is_cut_short || self.rows.iter().any(|row| row.change.is_failure()) {
+            Outcome::Failed
+        } else if self.has(Verdict::Undecided) {
+            Outcome::Undecided
+        } else {
+            Outcome::Passed
+        }
+    }
+
+    fn has(&self, verdict: Verdict) -> bool {
+        self.rows.iter().any(|row| row.change.verdict() == Some(verdict))
     }
 }
 
@@ -173,7 +199,7 @@ mod tests {
 
     fn compared(before: Vec<Record>, after: Vec<Record>) -> (bool, Vec<&'static str>) {
         let comparison = Comparison::new(&[run_of(before)], &[run_of(after)], DEFAULT_THRESHOLD);
-        (comparison.fails(), comparison.rows.iter().map(text::word).collect())
+        (comparison.outcome() == Outcome::Failed, comparison.rows.iter().map(text::word).collect())
     }
 
     #[test]
@@ -211,8 +237,10 @@ mod tests {
             };
             devices.iter().enumerate().map(one).collect::<Vec<_>>()
         };
-        let fails =
-            |after| Comparison::new(&on(&[("slow", 9.0), ("fast", 1.0)]), &on(after), DEFAULT_THRESHOLD).fails();
+        let fails = |after| {
+            Comparison::new(&on(&[("slow", 9.0), ("fast", 1.0)]), &on(after), DEFAULT_THRESHOLD).outcome()
+                == Outcome::Failed
+        };
         assert!(!fails(&[("fast", 1.0), ("slow", 9.0)]) && !fails(&[("renamed", 9.0), ("fast", 1.0)]));
         assert!(fails(&[("fast", 1.0)]));
     }

@@ -1,9 +1,10 @@
 //! A comparison for the terminal, or in Markdown for a pull request.
 
-use super::{Change, Comparison, Row, Verdict};
+use super::{Change, Comparison, Outcome, Row, Verdict};
 use crate::record::{Record, Status};
-use crate::report::view::{distinct, figure};
+use crate::report::view::{distinct, figure, printable};
 use crate::report::{Sheet, markdown};
+use std::path::Path;
 
 pub(super) fn word(row: &Row) -> &'static str {
     let is_wrong = row.records[1].as_ref().is_some_and(|record| record.status == Status::Wrong);
@@ -13,6 +14,7 @@ pub(super) fn word(row: &Row) -> &'static str {
             Verdict::Slower => "slower",
             Verdict::Same => "same",
             Verdict::TooNoisy => "too noisy to tell",
+            Verdict::Undecided => "undecided",
         },
         Change::NewlyFailing if is_wrong => "newly wrong",
         Change::NewlyFailing => "newly failing",
@@ -35,8 +37,8 @@ fn note(row: &Row) -> String {
         _ => return String::new(),
     };
     let [was, is] = [before, after].map(Record::concrete_variant);
-    let is_noisy = matches!(row.change, Change::Timed(judgement) if judgement.verdict == Verdict::TooNoisy);
-    let is_busy = |side: usize| is_noisy && row.estimates[side].is_some_and(|estimate| estimate.busy > 0.25);
+    let is_noisy = matches!(row.change.verdict(), Some(Verdict::TooNoisy | Verdict::Undecided));
+    let is_busy = |side: usize| is_noisy && row.estimates[side].is_some_and(|estimate| estimate.is_busy);
     let notes = [
         (before.timing.is_some() && after.timing.is_none(), "B has no time".into()),
         (is_busy(0), "busy cores in A".into()),
@@ -78,18 +80,40 @@ impl Comparison {
         let (failures, others): (Vec<_>, Vec<_>) = self.rows.iter().partition(|row| row.change.is_failure());
         let count = |own| format!("{} {own}", self.rows.iter().filter(|row| word(row) == own).count());
         let counts: Vec<_> = distinct(failures.into_iter().chain(others).map(word)).into_iter().map(count).collect();
-        let (outcome, percent) = (if self.fails() { "FAILED" } else { "passed" }, (100.0 * self.threshold) as f32);
+        let percent = (100.0 * self.threshold) as f32;
+        let outcome = match self.outcome() {
+            Outcome::Passed => "passed",
+            Outcome::Failed => "FAILED",
+            Outcome::Undecided => "UNDECIDED",
+        };
         let stopped = if self.is_cut_short { "B is unfinished; " } else { "" };
         format!("{outcome} at a threshold of {percent}%: {stopped}{}", counts.join(", "))
     }
 
-    fn advice(&self) -> Option<&'static str> {
-        let is_noisy =
-            |row: &Row| matches!(row.change, Change::Timed(judgement) if judgement.verdict == Verdict::TooNoisy);
-        self.rows
-            .iter()
-            .any(is_noisy)
-            .then_some("To narrow the intervals, make both runs with `--rounds 10`, or on an idle machine.\n")
+    /// The commands are indented, which makes them code in Markdown too.
+    fn advice(&self, places: [&Path; 2]) -> Option<String> {
+        let rounds = (3 * self.rounds).clamp(10, 1000);
+        if !self.has(Verdict::Undecided) {
+            let advice =
+                format!("To narrow the intervals, make both runs with `--rounds {rounds}`, or on an idle machine.\n");
+            return self.has(Verdict::TooNoisy).then_some(advice);
+        }
+        let quoted = |word: String| printable(&shlex::try_quote(&word).unwrap_or_default());
+        let [a, b] = places.map(|place| quoted(place.display().to_string()));
+        let [new_a, new_b] = places.map(|place| {
+            let folder =
+                place.parent().filter(|folder| place.is_file() && folder.file_name().is_some()).unwrap_or(place);
+            quoted(format!("{}-{rounds}-rounds", folder.components().as_path().display()))
+        });
+        let threshold = match (100.0 * self.threshold) as f32 {
+            _ if self.threshold == super::DEFAULT_THRESHOLD => String::new(),
+            percent => format!(" --threshold {percent}%"),
+        };
+        Some(format!(
+            "A large slowdown cannot be ruled out. To settle it, repeat each run on its own machine and driver:\n\n    \
+             kernelmark rerun {a} --rounds {rounds} --out {new_a}\n    kernelmark rerun {b} --rounds {rounds} --out {new_b}\n    \
+             kernelmark compare {new_a} {new_b}{threshold}\n"
+        ))
     }
 
     fn environment(&self) -> Sheet {
@@ -97,18 +121,19 @@ impl Comparison {
         Sheet::new(["what differs", "A", "B"], self.differences.iter().map(row))
     }
 
-    pub fn terminal(&self) -> String {
+    /// `places` are the two runs' folders.
+    pub fn terminal(&self, places: [&Path; 2]) -> String {
         let environment = Some(self.environment()).filter(|sheet| !sheet.is_empty()).map(|sheet| sheet.terminal());
         let parts = [
             sheet(self.rows.iter()).terminal(),
             environment.unwrap_or(SAME_ENVIRONMENT.into()),
             self.headline() + "\n",
         ];
-        parts.join("\n") + self.advice().unwrap_or_default()
+        parts.join("\n") + &self.advice(places).unwrap_or_default()
     }
 
     /// What changed comes first, and the rest is folded away.
-    pub fn markdown(&self) -> String {
+    pub fn markdown(&self, places: [&Path; 2]) -> String {
         let is_quiet = |row: &&Row| match row.change {
             Change::Timed(judgement) => matches!(judgement.verdict, Verdict::Same | Verdict::TooNoisy),
             other => matches!(other, Change::Passes),
@@ -123,7 +148,7 @@ impl Comparison {
             table(sheet(changed.into_iter())),
             table(self.environment()).or(Some(SAME_ENVIRONMENT.into())),
             table(sheet(quiet.iter().copied())).map(folded),
-            self.advice().map(str::to_owned),
+            self.advice(places),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
     }

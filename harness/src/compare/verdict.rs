@@ -4,54 +4,73 @@
 //! samples cannot shrink. Only further rounds, which are further processes, do.
 
 use crate::DeviceInfo;
-use crate::measure::{Timer, Timing, median_uncertainty, quantile};
+use crate::measure::{Timing, median_uncertainty, quantile, trimmed_mean};
 
 pub(crate) const DEFAULT_THRESHOLD: f64 = 0.05;
 
 /// How far one process may be from the truth: either way on a GPU, and only too slow on a CPU.
 const GPU_ALLOWANCE: f64 = 0.03;
 const CPU_ALLOWANCE: f64 = 0.25;
-/// A gauge this many times its best shows busy cores, and a process that has only those may be this much slower still.
-const BUSY: f32 = 1.15;
-const BUSY_ALLOWANCE: f64 = 1.5;
+/// A gauge and a share of other work up to these show nothing. Beyond, a round may be slower by these times the excess.
+const CALM_GAUGE: f64 = 1.1;
+const CALM_SHARE: f64 = 0.1;
+const PER_GAUGE: f64 = 1.5;
+const PER_SHARE: f64 = 4.0;
+/// A change is large if the ratio is beyond the first, the interval reaches the second, or the ratio of the median
+/// rounds is beyond the third.
+const LARGE: [f64; 3] = [1.25, 1.8, 3.0];
 
 /// The time of a launch, and how well it is known.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Estimate {
     pub ms: f64,
-    /// The share of that by which another process may differ, however steady this one was.
+    /// The least and the most that the true time may be.
+    bounds: [f64; 2],
+    /// That of the median round.
+    typical_ms: f64,
+    /// The share by which another process may differ, however steady this one was.
     allowance: f64,
-    /// The further share which its samples, and the gauge beside them, leave open.
+    /// The further share which its samples, and the signs of other work beside them, leave open.
     doubt: f64,
-    /// Whether noise can only have added to it.
-    is_upper_bound: bool,
-    /// The share of its samples that were taken on busy cores.
-    pub busy: f64,
+    /// Whether those signs are most of that.
+    pub is_busy: bool,
 }
 
 impl Estimate {
-    /// On a GPU it is the median over rounds of their medians. On a CPU, where other work slows whole seconds of
-    /// samples and nothing speeds one up, it is the fastest sample. `calm_us` is the best gauge of such a processor.
+    /// A round's time is the trimmed mean of its samples. On a GPU the median round counts. On a CPU, where other work
+    /// slows whole rounds and nothing speeds one up, the fastest does. `calm_us` is the best gauge of such a processor.
     pub fn of(timing: &Timing, device: &DeviceInfo, calm_us: Option<f32>) -> Self {
-        let (samples, rounds) = (&timing.samples_ms, timing.by_round().count() as f64);
-        if device.is_cpu() || timing.timer == Timer::HostClock {
-            let busy = timing.gauge_us.iter().filter(|us| calm_us.is_some_and(|calm| **us > BUSY * calm)).count();
-            let (ms, busy) = (quantile(samples, 0.0).max(1e-9), busy as f64 / samples.len() as f64);
-            let second = quantile(samples, 1.0 / (samples.len() - 1).max(1) as f64).max(ms);
-            let doubt = second / ms - 1.0 + BUSY_ALLOWANCE * busy / rounds;
-            return Self { ms, allowance: CPU_ALLOWANCE / rounds.powf(0.25), doubt, is_upper_bound: true, busy };
+        let rounds: Vec<_> = timing.by_round().map(|samples| trimmed_mean(samples).max(1e-9)).collect();
+        let (samples, typical_ms, shrink) =
+            (&timing.samples_ms, quantile(&rounds, 0.5), (rounds.len() as f64).powf(-0.25));
+        if !device.is_cpu() && !timing.is_of_host() {
+            // One round cannot tell a disturbance of some samples from a kernel that is sometimes slow.
+            let skew =
+                if rounds.len() == 1 { (typical_ms / quantile(samples, 0.5).max(1e-9) - 1.0).abs() } else { 0.0 };
+            let (ms, allowance) = (typical_ms, GPU_ALLOWANCE * shrink);
+            let doubt = median_uncertainty(samples).max(median_uncertainty(&rounds)).max(skew);
+            let bounds = [ms / (1.0 + allowance + doubt), ms * (1.0 + allowance + doubt)];
+            return Self { ms, bounds, typical_ms, allowance, doubt, is_busy: false };
         }
-        let medians: Vec<_> = timing.by_round().map(|samples| quantile(samples, 0.5)).collect();
-        let (ms, doubt) =
-            (quantile(&medians, 0.5).max(1e-9), median_uncertainty(samples).max(median_uncertainty(&medians)));
-        Self { ms, allowance: GPU_ALLOWANCE / rounds.powf(0.25), doubt, is_upper_bound: false, busy: 0.0 }
+        let best = (0..rounds.len()).min_by(|a, b| rounds[*a].total_cmp(&rounds[*b])).unwrap_or(0);
+        let [low, ms, high] = match rounds.len() {
+            1 => [quantile(samples, 0.0).max(1e-9), typical_ms, typical_ms],
+            count => [rounds[best], rounds[best], quantile(&rounds, 1.0 / (count - 1) as f64)],
+        };
+        let (allowance, slowing) = (CPU_ALLOWANCE * shrink, slowing(timing, best, calm_us));
+        let (bounds, doubt) = ([low / (1.0 + allowance + slowing), high], high / low - 1.0 + slowing);
+        Self { ms, bounds, typical_ms, allowance, doubt, is_busy: slowing > allowance }
     }
+}
 
-    /// The least and the most that the true time may be.
-    fn bounds(&self) -> [f64; 2] {
-        let reach = 1.0 + self.allowance + self.doubt;
-        [self.ms / reach, if self.is_upper_bound { self.ms } else { self.ms * reach }]
-    }
+/// The share by which a stranger on its cores, or other processes, may have slowed a round.
+fn slowing(timing: &Timing, round: usize, calm_us: Option<f32>) -> f64 {
+    let lengths: Vec<_> = timing.by_round().map(<[f64]>::len).collect();
+    let gauges = timing.gauge_us.iter().skip(lengths[..round].iter().sum()).take(lengths[round]);
+    let gauges: Vec<_> = gauges.filter_map(|us| Some(f64::from(us / calm_us?))).collect();
+    let gauge = if gauges.is_empty() { 1.0 } else { quantile(&gauges, 0.5) };
+    let share = timing.other_work.get(round).copied().map_or(0.0, f64::from);
+    PER_GAUGE * (gauge - CALM_GAUGE).max(0.0) + PER_SHARE * (share - CALM_SHARE).max(0.0)
 }
 
 /// The best gauge among these timings, which are of one model of processor.
@@ -64,7 +83,10 @@ pub(crate) enum Verdict {
     Faster,
     Slower,
     Same,
+    /// Too noisy to tell, but any slowdown is small.
     TooNoisy,
+    /// Too noisy to tell, and a large slowdown is possible.
+    Undecided,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -77,11 +99,16 @@ pub(crate) struct Judgement {
 
 /// A change counts when the ratio is beyond the threshold and its interval leaves out 1.
 pub(crate) fn judge(before: &Estimate, after: &Estimate, threshold: f64) -> Judgement {
-    let ([earlier, later], ratio) = ([before.bounds(), after.bounds()], after.ms / before.ms);
-    let [low, high] = [later[0] / earlier[1], later[1] / earlier[0]];
+    let (ratio, limit) = (after.ms / before.ms, 1.0 + threshold);
+    let [low, high] = [after.bounds[0] / before.bounds[1], after.bounds[1] / before.bounds[0]];
     let is_steady = |estimate: &Estimate| estimate.doubt <= estimate.allowance.max(threshold);
-    let verdict = match ratio.max(1.0 / ratio) > 1.0 + threshold {
+    let signs = [ratio, high, after.typical_ms / before.typical_ms];
+    let may_be_large = signs.into_iter().zip(LARGE).any(|(sign, large)| sign > large.max(limit));
+    let verdict = match ratio.max(1.0 / ratio) > limit {
+        // It is one measurement, not two.
+        _ if before == after => Verdict::Same,
         true if low > 1.0 => Verdict::Slower,
+        _ if may_be_large => Verdict::Undecided,
         true if high < 1.0 => Verdict::Faster,
         false if is_steady(before) && is_steady(after) => Verdict::Same,
         _ => Verdict::TooNoisy,
@@ -93,7 +120,7 @@ pub(crate) fn judge(before: &Estimate, after: &Estimate, threshold: f64) -> Judg
 mod tests {
     use super::*;
     use crate::device::DeviceKind;
-    use crate::measure::{Cache, Sampler};
+    use crate::measure::{Cache, Launched, Sampler, Timer};
     use rand::Rng;
 
     /// A clock under which each process has a speed of its own, each sample jitters, and on a CPU a stranger shares the
@@ -114,13 +141,13 @@ mod tests {
             let round = |_| {
                 let is_shared = rng.random_bool(self.shared);
                 let own = ms * rng.random_range(1.0..1.0 + self.between) * if is_shared { 1.7 } else { 1.0 };
-                let mut sampler = Sampler::new(50.0, Cache::Warm, own);
+                let mut sampler = Sampler::new(50.0, Cache::Warm, &[Launched::taking(own)]);
                 while !sampler.has_enough() {
                     let sample = own * rng.random_range(1.0..1.0 + self.jitter);
-                    sampler.add(sample, sample, sample);
-                    sampler.gauge_us.push(if is_shared { 65.0 } else { 41.0 });
+                    let gauge_us = Some(if is_shared { 65.0 } else { 41.0 });
+                    sampler.add(Launched { gauge_us, ..Launched::taking(sample) });
                 }
-                sampler.finish(Timer::OpenclEvents, Vec::new()).0
+                sampler.finish(Timer::OpenclEvents, None, Vec::new()).0
             };
             let pooled = (0..rounds).map(round).reduce(|mut all, next| {
                 all.add_round(&next);
@@ -149,12 +176,51 @@ mod tests {
     fn a_real_change_is_caught_and_on_shared_cores_that_takes_rounds() {
         assert_eq!([GPU.count(Verdict::Slower, 1.15, 1), GPU.count(Verdict::Faster, 0.85, 1)], [400; 2]);
         assert!(CPU.count(Verdict::Slower, 1.5, 10) >= 396);
-        assert!(CPU.count(Verdict::TooNoisy, 1.5, 1) > 100 && CPU.count(Verdict::Same, 1.5, 1) == 0);
+        assert!(CPU.count(Verdict::Undecided, 1.5, 1) > 100 && CPU.count(Verdict::Same, 1.5, 1) == 0);
+    }
+
+    #[test]
+    fn twice_as_slow_never_passes_and_with_rounds_a_repeat_is_decided() {
+        assert_eq!(CPU.count(Verdict::Slower, 2.0, 1) + CPU.count(Verdict::Undecided, 2.0, 1), 400);
+        assert!(CPU.count(Verdict::Undecided, 1.0, 10) <= 4);
+    }
+
+    /// Rounds that each repeat these samples, with that share of other work.
+    fn estimate(kind: DeviceKind, samples: &[f64], rounds: usize, other_work: f32) -> Estimate {
+        let round = Timing {
+            other_work: vec![other_work],
+            ..Timing::of(Timer::OpenclEvents, 1, samples.repeat(5), Vec::new())
+        };
+        let mut timing = round.clone();
+        (1..rounds).for_each(|_| timing.add_round(&round));
+        Estimate::of(&timing, &DeviceInfo { kind, ..Default::default() }, None)
+    }
+
+    #[test]
+    fn a_kernel_that_is_often_slow_is_not_saved_by_its_best_sample_or_its_median() {
+        for kind in [DeviceKind::Cpu, DeviceKind::Gpu] {
+            for samples in [[1.0, 5.0, 5.0, 5.0], [1.0, 1.0, 1.0, 9.0]] {
+                let verdict = |rounds| {
+                    judge(&estimate(kind, &[1.0], rounds, 0.0), &estimate(kind, &samples, rounds, 0.0), 0.05).verdict
+                };
+                assert!(matches!(verdict(1), Verdict::Slower | Verdict::Undecided), "{kind:?} {samples:?}");
+                assert_eq!(verdict(10), Verdict::Slower, "{kind:?} {samples:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn other_processes_can_neither_hide_a_slowdown_nor_fake_one() {
+        let [calm, crowded] = [0.0, 0.4].map(|share| move |ms| estimate(DeviceKind::Cpu, &[ms], 1, share));
+        for (before, after) in [(crowded(2.0), calm(2.0)), (calm(1.0), crowded(2.0))] {
+            assert_eq!(judge(&before, &after, 0.05).verdict, Verdict::Undecided);
+        }
+        assert_eq!(judge(&calm(1.0), &calm(2.0), 0.05).verdict, Verdict::Slower);
     }
 
     #[test]
     fn scattered_samples_are_too_noisy_to_tell() {
         let wild = FakeClock { jitter: 9.0, ..GPU };
-        assert!(wild.count(Verdict::TooNoisy, 1.0, 1) >= 380);
+        assert!(wild.count(Verdict::TooNoisy, 1.0, 1) + wild.count(Verdict::Undecided, 1.0, 1) >= 380);
     }
 }

@@ -1,10 +1,11 @@
 //! A variant that is a whole program: it drives the device from the host, and is timed by the host's clock.
 
-use super::{Argument, Buffer, Device, Element, Grid, Kernel, Plan, Program};
-use crate::measure::{Readback, Runner, Stage, Timer};
-use crate::{Outputs, Result};
+use super::{Argument, Buffer, Device, Element, Grid, Kernel, Plan, Program, Stale};
+use crate::check::Mismatch;
+use crate::measure::{Pulse, Readback, Runner, Stage, Timer};
+use crate::{Error, Outputs, Result};
 use std::rc::Rc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// One launch of an application. It returns its outputs.
 pub(crate) type Main = Box<dyn FnMut(&mut Driver) -> Result<Outputs>>;
@@ -14,12 +15,14 @@ pub struct Driver<'a> {
     device: &'a Device,
     stages: Vec<Stage>,
     since: Instant,
-    alive: &'a mut dyn FnMut(),
+    untimed: Duration,
+    watch: &'a mut dyn FnMut(Pulse),
 }
 
 impl Driver<'_> {
     /// Copies `values` to the start of a buffer.
     pub fn write<T: Element>(&self, buffer: &Buffer<T>, values: &[T]) -> Result<()> {
+        buffer.memory.sealed.set(None);
         buffer.memory.write(self.device, bytemuck::cast_slice(values)).map(drop)
     }
 
@@ -34,11 +37,22 @@ impl Driver<'_> {
         self.device.finish()
     }
 
+    /// Checks something that is too much to keep until the launch has ended, outside its time and its limit.
+    pub fn check(&mut self, check: impl FnOnce() -> Result<(), Mismatch>) -> Result<()> {
+        let start = Instant::now();
+        (self.watch)(Pulse::Pause);
+        check().map_err(Error::Wrong)?;
+        (self.watch)(Pulse::Resume);
+        let took = start.elapsed();
+        (self.since, self.untimed) = (self.since + took, self.untimed + took);
+        Ok(())
+    }
+
     /// Adds the time since the last stage ended to the stage `name`. The limit on a launch starts again.
     pub fn end_stage(&mut self, name: &str) {
         let began = std::mem::replace(&mut self.since, Instant::now());
         Stage::add(&mut self.stages, name, (self.since - began).as_secs_f64() * 1e3);
-        (self.alive)();
+        (self.watch)(Pulse::Beat);
     }
 }
 
@@ -63,28 +77,42 @@ impl Runner for Application {
         self.plan.poison()
     }
 
+    fn spoil(&mut self, stale: &Stale) -> Result<()> {
+        self.plan.spoil(stale)
+    }
+
     fn restore(&mut self) -> Result<()> {
-        Ok(())
+        self.plan.restore().and_then(|()| self.device.finish())
     }
 
     fn run(&mut self, launches: usize) -> Result<f64> {
-        self.run_watched(launches, &mut || {})
+        self.run_watched(launches, &mut |_| {})
     }
 
-    fn run_watched(&mut self, launches: usize, alive: &mut dyn FnMut()) -> Result<f64> {
-        let start = Instant::now();
-        for _ in 0..launches {
-            let mut driver = Driver { device: &self.device, stages: Vec::new(), since: Instant::now(), alive };
-            self.last = ((self.main)(&mut driver)?, driver.stages);
+    fn run_watched(&mut self, launches: usize, watch: &mut dyn FnMut(Pulse)) -> Result<f64> {
+        let mut total = Duration::ZERO;
+        for index in 0..launches {
+            if index > 0 {
+                self.restore()?;
+            }
+            let (device, start) = (&*self.device, Instant::now());
+            let mut driver = Driver { device, stages: Vec::new(), since: start, untimed: Duration::ZERO, watch };
+            let outputs = (self.main)(&mut driver)?;
+            total += start.elapsed() - driver.untimed;
+            self.last = (outputs, driver.stages);
         }
-        Ok(start.elapsed().as_secs_f64() * 1e3 / launches as f64)
+        Ok(total.as_secs_f64() * 1e3 / launches as f64)
     }
 
     fn stages(&mut self) -> Result<Vec<Stage>> {
         Ok(self.last.1.clone())
     }
 
+    fn changed_input(&mut self) -> Result<Option<usize>> {
+        self.plan.changed_input()
+    }
+
     fn read_back(&mut self) -> Result<Readback> {
-        Ok(Readback { outputs: std::mem::take(&mut self.last.0), ..self.plan.read_back()? })
+        Ok(Readback { outputs: self.last.0.clone(), ..self.plan.read_back()? })
     }
 }

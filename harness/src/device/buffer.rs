@@ -1,12 +1,14 @@
 //! Typed device memory between two guard bands.
 
+use super::clock::Ends;
+use super::contents::{self, CHUNK, Stale};
 use super::handle::{Event, Handle, failed};
 use super::shared::Shared;
-use super::{Device, Grid};
+use super::{Argument, Device, Grid};
 use crate::{Result, require};
 use bytesize::ByteSize;
 use cl3::{command_queue as queue, memory};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ptr::{null, null_mut};
@@ -77,6 +79,8 @@ pub struct Memory {
     shared: Option<Shared>,
     /// What launches use in place of this memory, for the time being.
     pub(super) stand_in: RefCell<Option<Rc<Memory>>>,
+    /// The digest that an input must keep.
+    pub(super) sealed: Cell<Option<u32>>,
     pub(super) bytes: usize,
 }
 
@@ -103,7 +107,7 @@ impl Memory {
         // SAFETY: `region` is the structure that this kind of sub-buffer takes, and it outlives the call.
         let inner = unsafe { memory::create_sub_buffer(whole.raw(), 0, kind, region) };
         let inner = Handle::new(inner.map_err(&allocating)?, memory::release_mem_object);
-        let memory = Self { inner, whole, shared, stand_in: RefCell::default(), bytes };
+        let memory = Self { inner, whole, shared, stand_in: RefCell::default(), sealed: Cell::default(), bytes };
         let band = vec![GUARD_WORD; device.guard / 4];
         for offset in [0, device.guard + bytes] {
             write(device, &memory.whole, offset, bytemuck::cast_slice(&band))?;
@@ -152,6 +156,29 @@ impl Memory {
         event.map(Event::new).map_err(failed("filling a buffer"))
     }
 
+    /// Queues a kernel of `helpers.cl` that takes the words, their count and `more`.
+    fn pass_over(self: &Rc<Self>, device: &Device, kernel: &str, more: &[&dyn Argument]) -> Result<()> {
+        let (words, group) = (Buffer::<u32>::over(self.clone()), if device.info.is_cpu() { 1 } else { 256 });
+        let grid = Grid::groups([words.len().div_ceil(CHUNK)], [device.info.max_group.min(group)]);
+        device.helper(kernel, grid, &[&[&words as &dyn Argument, &(words.len() as u64)], more].concat()).map(drop)
+    }
+
+    /// Queues a command that puts stale values in it, but for any words that are gaps.
+    pub(super) fn spoil(self: &Rc<Self>, device: &Device, stale: &Stale, has_gaps: bool) -> Result<()> {
+        let Stale { bits, mask, salt, choice: [choice, chosen] } = stale;
+        self.pass_over(device, "spoil", &[bits, mask, salt, choice, chosen, &u32::from(has_gaps)])
+    }
+
+    /// The digest of the contents. They stay on the device, and so in its caches; `total` is a word to work in.
+    pub(super) fn digest(self: &Rc<Self>, device: &Device, total: &Rc<Self>) -> Result<u32> {
+        if device.info.is_simulated() {
+            return Ok(contents::digest(&self.read(device)?.0));
+        }
+        total.fill(device, 0)?;
+        self.pass_over(device, "digest", &[&Buffer::<u32>::over(total.clone())])?;
+        Ok(total.read(device)?.0[0])
+    }
+
     /// Queues a copy of `source`, which has the same size.
     pub(super) fn copy_from(&self, device: &Device, source: &Memory) -> Result<()> {
         let (from, to) = (source.inner.raw(), self.inner.raw());
@@ -190,11 +217,11 @@ fn write(device: &Device, buffer: &Handle, offset: usize, bytes: &[u8]) -> Resul
         return Ok(0.0);
     }
     let (queue, to, from) = (device.queue.raw(), buffer.raw(), bytes.as_ptr().cast());
-    // SAFETY: the write blocks, so `bytes` is only read during the call.
-    let event = unsafe { queue::enqueue_write_buffer(queue, to, 1, offset, bytes.len(), from, 0, null()) };
-    let event = event.map(Event::new).map_err(failed("copying to the device"))?;
-    device.finish()?;
-    event.ms()
+    device.time(Ends::Commands, 0, || {
+        // SAFETY: the write blocks, so `bytes` is only read during the call.
+        let event = unsafe { queue::enqueue_write_buffer(queue, to, 1, offset, bytes.len(), from, 0, null()) };
+        Ok(vec![event.map(Event::new).map_err(failed("copying to the device"))?])
+    })
 }
 
 fn read<T: Element>(device: &Device, buffer: &Handle, offset: usize, len: usize) -> Result<(Vec<T>, f64)> {
@@ -207,9 +234,9 @@ fn read_into<T: Element>(device: &Device, buffer: &Handle, offset: usize, values
         return Ok(0.0);
     }
     let (queue, bytes, to) = (device.queue.raw(), size_of_val(values), values.as_mut_ptr().cast());
-    // SAFETY: the read blocks, `values` has room for `bytes`, and any bits are a valid `T`.
-    let event = unsafe { queue::enqueue_read_buffer(queue, buffer.raw(), 1, offset, bytes, to, 0, null()) };
-    let event = event.map(Event::new).map_err(failed("copying from the device"))?;
-    device.finish()?;
-    event.ms()
+    device.time(Ends::Commands, 0, || {
+        // SAFETY: the read blocks, `values` has room for `bytes`, and any bits are a valid `T`.
+        let event = unsafe { queue::enqueue_read_buffer(queue, buffer.raw(), 1, offset, bytes, to, 0, null()) };
+        Ok(vec![event.map(Event::new).map_err(failed("copying from the device"))?])
+    })
 }

@@ -1,6 +1,7 @@
 //! An open device: its context and its one in-order, profiling queue.
 
 use super::buffer::Memory;
+use super::contents::CHUNK;
 use super::handle::{Event, Handle, failed};
 use super::{Defines, DeviceInfo, Grid, Kernel, Program, info};
 use crate::{Error, Result};
@@ -24,6 +25,8 @@ pub(crate) struct Device {
     pub(super) programs: RefCell<HashMap<String, Program>>,
     /// The bytes of the guard band on each side of a buffer.
     pub(super) guard: usize,
+    /// Why the events of commands, and those of markers, cannot be trusted.
+    pub(super) clock_faults: [OnceCell<Option<String>>; 2],
     eviction: OnceCell<Rc<Memory>>,
     pub(super) queue: Handle,
     pub(super) context: Handle,
@@ -44,8 +47,8 @@ impl Device {
         let alignment = device.mem_base_addr_align().map_err(|error| opening(error.0))? as usize / 8;
         // Oclgrind sees every access past a buffer's end itself, and a guard band would hide them from it.
         let guard = if info.is_simulated() { 0 } else { alignment.max(16 << 10) };
-        let (programs, eviction) = Default::default();
-        Ok(Rc::new(Self { info, id: device.id(), programs, guard, eviction, queue, context }))
+        let (programs, clock_faults, eviction) = Default::default();
+        Ok(Rc::new(Self { info, id: device.id(), programs, guard, clock_faults, eviction, queue, context }))
     }
 
     pub fn raw_queue(&self) -> *mut c_void {
@@ -78,15 +81,20 @@ impl Device {
 
     /// Keeps a GPU busy while the host queues that many commands, so that the host's pace stays out of their time.
     pub(super) fn hold(&self, commands: usize) -> Result<()> {
-        match self.info.is_cpu() {
+        match self.info.is_cpu() || commands == 0 {
             true => Ok(()),
             false => self.helper("spin", Grid::groups([1], [1]), &[&((commands * SPINS_PER_COMMAND) as u32)]).map(drop),
         }
     }
 
-    /// Queues a kernel of `helpers.cl`.
+    /// A kernel of `helpers.cl`.
+    pub(super) fn helper_kernel(&self, name: &str, grid: Grid, arguments: &[&dyn super::Argument]) -> Result<Kernel> {
+        let options = Defines::new().with("CHUNK", CHUNK).options();
+        Kernel::new(self, &self.build("harness", include_str!("helpers.cl"), &options)?, name, grid, arguments)
+    }
+
+    /// Queues one.
     pub(super) fn helper(&self, name: &str, grid: Grid, arguments: &[&dyn super::Argument]) -> Result<Event> {
-        let program = self.build("harness", include_str!("helpers.cl"), &Defines::new().options())?;
-        Kernel::new(self, &program, name, grid, arguments)?.enqueue(self, true)?.map_or_else(|| self.marker(), Ok)
+        self.helper_kernel(name, grid, arguments)?.enqueue(self, true)?.map_or_else(|| self.marker(), Ok)
     }
 }

@@ -68,9 +68,4 @@ impl Event {
         let start = read(self, cl3::event::CL_PROFILING_COMMAND_START)?;
         Ok(read(last, cl3::event::CL_PROFILING_COMMAND_END)?.saturating_sub(start) as f64 / 1e6)
     }
-
-    /// How long this finished command took.
-    pub fn ms(&self) -> Result<f64> {
-        self.ms_until_end_of(self)
-    }
 }

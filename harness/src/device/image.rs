@@ -1,6 +1,7 @@
 //! An input that kernels read through a sampler.
 
 use super::Device;
+use super::clock::Ends;
 use super::handle::{Event, Handle, failed};
 use crate::{Result, require};
 use cl3::{command_queue as queue, memory};
@@ -38,23 +39,13 @@ impl Image {
         };
         let image = Handle::new(image.map_err(failed("allocating an image"))?, memory::release_mem_object);
         let (origin, region, from) = ([0; 3], [Self::WIDTH, height, 1], texels.as_mut_ptr().cast());
-        // SAFETY: the write blocks, and `texels` has the whole region.
-        let event = unsafe {
-            queue::enqueue_write_image(
-                device.queue.raw(),
-                image.raw(),
-                1,
-                origin.as_ptr(),
-                region.as_ptr(),
-                0,
-                0,
-                from,
-                0,
-                null(),
-            )
-        };
-        let event = event.map(Event::new).map_err(failed("copying to an image"))?;
-        device.finish()?;
-        Ok((Self(Rc::new(image)), event.ms()?))
+        let (queue, origin, region) = (device.queue.raw(), origin.as_ptr(), region.as_ptr());
+        let ms = device.time(Ends::Commands, 0, || {
+            // SAFETY: the write blocks, and `texels` has the whole region.
+            let event =
+                unsafe { queue::enqueue_write_image(queue, image.raw(), 1, origin, region, 0, 0, from, 0, null()) };
+            Ok(vec![event.map(Event::new).map_err(failed("copying to an image"))?])
+        })?;
+        Ok((Self(Rc::new(image)), ms))
     }
 }

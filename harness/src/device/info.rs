@@ -2,7 +2,7 @@
 
 use super::handle::failed;
 use super::install;
-use crate::{Error, Result};
+use crate::{Error, Result, note};
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LOAD_FAILED};
 use opencl3::platform::Platform;
@@ -75,6 +75,11 @@ impl DeviceInfo {
         self.platform == "Oclgrind"
     }
 
+    /// The bytes that its buffers may take together. Where they are in the host's memory, that has limits too.
+    pub(crate) fn usable_memory(&self) -> u64 {
+        self.global_memory.min(if self.shares_host_memory { super::HostMemory::limit().bytes } else { u64::MAX })
+    }
+
     /// Whether kernels shaped for CPUs suit it.
     pub fn is_cpu(&self) -> bool {
         self.kind == DeviceKind::Cpu
@@ -100,7 +105,7 @@ pub(super) fn discover() -> Result<Vec<(Device, DeviceInfo)>> {
             let device = Device::new(id);
             match describe(platform, &device, found.len()) {
                 Ok(info) => found.push((device, info)),
-                Err(ClError(code)) => eprintln!("warning: a device is left out: {}", failed("describing it")(code)),
+                Err(ClError(code)) => note!("warning: a device is left out: {}", failed("describing it")(code)),
             }
         }
     }

@@ -3,8 +3,11 @@
 
 mod application;
 mod buffer;
+mod clock;
+mod contents;
 mod context;
 mod handle;
+mod host_memory;
 mod image;
 mod info;
 mod install;
@@ -17,7 +20,10 @@ mod shared;
 pub use application::Driver;
 pub(crate) use application::{Application, Main};
 pub use buffer::{Buffer, Element, GUARD_WORD, POISON};
+pub(crate) use contents::partial_digest;
+pub use contents::{Stale, digest};
 pub(crate) use context::Device;
+pub(crate) use host_memory::{HostMemory, Setter};
 pub use image::Image;
 pub(crate) use info::list;
 pub use info::{DeviceInfo, DeviceKind};

@@ -1,14 +1,15 @@
 //! A variant's buffers and commands on an OpenCL device, timed by profiling events.
 
 use super::buffer::Memory;
+use super::clock::Ends;
 use super::handle::Event;
-use super::{Buffer, Device, Element, Image, Kernel, POISON};
+use super::{Buffer, Device, Element, Image, Kernel, POISON, Stale, digest};
 use crate::check::Mismatch;
 use crate::measure::{Readback, Runner, Stage, Timer};
 use crate::record::Costs;
 use crate::{Outputs, Result, require};
 use bytesize::ByteSize;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ffi::c_void;
 use std::rc::Rc;
 use std::time::Instant;
@@ -26,7 +27,7 @@ enum Step {
     Library(&'static str, LibraryCall),
 }
 
-type Download = Box<dyn Fn(&Device, Outputs) -> Result<(Outputs, f64)>>;
+type Download = fn(&Memory, &Device, Outputs) -> Result<(Outputs, f64)>;
 
 /// A buffer that a launch reads and overwrites.
 struct Restored {
@@ -38,7 +39,7 @@ struct Restored {
 
 /// How far a plan had come.
 pub(crate) struct Mark {
-    /// Of the steps, and of the guarded, poisoned, restored and downloaded buffers.
+    /// Of the steps, and of the guarded, poisoned, restored and output buffers.
     lengths: [usize; 5],
     free: Vec<Rc<Memory>>,
     lent: Vec<Rc<Memory>>,
@@ -52,7 +53,9 @@ pub(crate) struct Plan {
     guarded: Vec<(&'static str, Rc<Memory>)>,
     poisoned: Vec<Rc<Memory>>,
     restored: Vec<Restored>,
-    downloads: Vec<Download>,
+    outputs: Vec<(Rc<Memory>, Download)>,
+    /// Where digests are added up.
+    total: OnceCell<Rc<Memory>>,
     /// The workspaces that later commands may have, and those that they may not.
     free: Vec<Rc<Memory>>,
     lent: Vec<Rc<Memory>>,
@@ -62,23 +65,23 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub fn new(device: Rc<Device>) -> Self {
-        let (steps, guarded, poisoned, restored, downloads, free, lent, costs) = Default::default();
-        Self { device, steps, guarded, poisoned, restored, downloads, free, lent, shared: false, costs }
+        let (steps, guarded, poisoned, restored, outputs, total, free, lent, costs) = Default::default();
+        Self { device, steps, guarded, poisoned, restored, outputs, total, free, lent, shared: false, costs }
     }
 
     pub fn mark(&self) -> Mark {
-        let Self { steps, guarded, poisoned, restored, downloads, .. } = self;
-        let lengths = [steps.len(), guarded.len(), poisoned.len(), restored.len(), downloads.len()];
+        let Self { steps, guarded, poisoned, restored, outputs, .. } = self;
+        let lengths = [steps.len(), guarded.len(), poisoned.len(), restored.len(), outputs.len()];
         Mark { lengths, free: self.free.clone(), lent: self.lent.clone(), costs: self.costs }
     }
 
     pub fn go_back_to(&mut self, mark: Mark) {
-        let [steps, guarded, poisoned, restored, downloads] = mark.lengths;
+        let [steps, guarded, poisoned, restored, outputs] = mark.lengths;
         self.steps.truncate(steps);
         self.guarded.truncate(guarded);
         self.poisoned.truncate(poisoned);
         self.restored.truncate(restored);
-        self.downloads.truncate(downloads);
+        self.outputs.truncate(outputs);
         (self.free, self.lent, self.costs) = (mark.free, mark.lent, mark.costs);
     }
 
@@ -105,6 +108,7 @@ impl Plan {
     pub fn input<T: Element>(&mut self, values: &[T]) -> Result<Buffer<T>> {
         let buffer = self.allocate("an input", values.len())?;
         self.costs.upload_ms += buffer.memory.write(&self.device, bytemuck::cast_slice(values))?;
+        buffer.memory.sealed.set(Some(digest(bytemuck::cast_slice(values))));
         Ok(buffer)
     }
 
@@ -140,7 +144,7 @@ impl Plan {
             }
             None => self.poisoned.push(memory.clone()),
         }
-        self.downloads.push(Box::new(move |device, outputs| {
+        self.outputs.push((memory, |memory, device, outputs| {
             memory.read::<T>(device).map(|(values, ms)| (outputs.with(values), ms))
         }));
         Ok(buffer)
@@ -171,41 +175,53 @@ impl Plan {
         Ok(())
     }
 
-    /// Queues `launches` launches back to back, and returns the events at the two ends and, if `each_step`, between.
-    fn enqueue(&self, launches: usize, each_step: bool) -> Result<Vec<Vec<Event>>> {
-        let (device, count) = (&*self.device, launches * self.steps.len());
-        let mut events = Vec::new();
+    fn ends(&self) -> Ends {
+        if self.steps.iter().any(|step| matches!(step, Step::Library(..))) { Ends::Markers } else { Ends::Commands }
+    }
+
+    /// Queues `launches` launches back to back, and returns events that include those at the two ends.
+    fn enqueue(&self, launches: usize) -> Result<Vec<Event>> {
+        let (count, mut events) = (launches * self.steps.len(), Vec::new());
         for (index, step) in self.steps.iter().cycle().take(count).enumerate() {
             let launch = index / self.steps.len();
             for Restored { memory, spares, .. } in &self.restored {
                 memory.stand_in.replace(spares[..launches - 1].get(launch).cloned());
             }
-            let (start, end) = (each_step || index == 0, each_step || index == count - 1);
-            events.push(match step {
-                Step::Kernel(kernel) => Vec::from_iter(kernel.enqueue(device, start || end)?),
-                Step::Zero(memory) => vec![memory.fill(device, 0)?],
-                Step::RoundTrip(memory, host) => memory.round_trip(device, &mut host.borrow_mut())?.into(),
-                Step::Mapping(memory) => memory.map_and_unmap(device)?,
-                Step::Library(_, call) => {
-                    let before = start.then(|| device.marker()).transpose()?;
-                    call(device.queue.raw())?;
-                    before.into_iter().chain(end.then(|| device.marker()).transpose()?).collect()
-                }
-            });
+            events.extend(step.enqueue(&self.device, [index == 0, index == count - 1])?);
         }
         Ok(events)
     }
+
+    fn digest_of(&self, memory: &Rc<Memory>) -> Result<u32> {
+        let total = self.total.get().cloned().map_or_else(|| Memory::new(&self.device, size_of::<u32>()), Ok)?;
+        memory.digest(&self.device, self.total.get_or_init(|| total))
+    }
 }
 
-/// From the start of the first event to the end of the last.
-fn span(steps: &[Vec<Event>]) -> Result<f64> {
-    let events = || steps.iter().flatten();
-    events().next().zip(events().last()).map_or(Ok(0.0), |(first, last)| first.ms_until_end_of(last))
+impl Step {
+    /// Queues it, with events for its start and its end if those are wanted.
+    fn enqueue(&self, device: &Device, [start, end]: [bool; 2]) -> Result<Vec<Event>> {
+        Ok(match self {
+            Self::Kernel(kernel) => Vec::from_iter(kernel.enqueue(device, start || end)?),
+            Self::Zero(memory) => vec![memory.fill(device, 0)?],
+            Self::RoundTrip(memory, host) => memory.round_trip(device, &mut host.borrow_mut())?.into(),
+            Self::Mapping(memory) => memory.map_and_unmap(device)?,
+            Self::Library(_, call) => {
+                let before = start.then(|| device.marker()).transpose()?;
+                call(device.queue.raw())?;
+                before.into_iter().chain(end.then(|| device.marker()).transpose()?).collect()
+            }
+        })
+    }
 }
 
 impl Runner for Plan {
     fn timer(&self) -> Timer {
         Timer::OpenclEvents
+    }
+
+    fn clock_fault(&self) -> Option<String> {
+        self.device.clock_fault(self.ends()).map(str::to_owned)
     }
 
     fn bytes(&self) -> u64 {
@@ -214,6 +230,12 @@ impl Runner for Plan {
 
     fn poison(&mut self) -> Result<()> {
         self.poisoned.iter().try_for_each(|memory| memory.fill(&self.device, POISON).map(drop))?;
+        self.device.finish()
+    }
+
+    fn spoil(&mut self, stale: &Stale) -> Result<()> {
+        let is_output = |memory| self.outputs.iter().any(|(output, _)| Rc::ptr_eq(output, memory));
+        self.poisoned.iter().try_for_each(|memory| memory.spoil(&self.device, stale, is_output(memory)))?;
         self.device.finish()
     }
 
@@ -228,10 +250,7 @@ impl Runner for Plan {
             }
             spares[..launches - 1].iter().try_for_each(|spare| spare.copy_from(&self.device, original))?;
         }
-        self.device.hold(launches * self.steps.len())?;
-        let events = self.enqueue(launches, false)?;
-        self.device.finish()?;
-        Ok(span(&events)? / launches as f64)
+        Ok(self.device.time(self.ends(), launches * self.steps.len(), || self.enqueue(launches))? / launches as f64)
     }
 
     fn stages(&mut self) -> Result<Vec<Stage>> {
@@ -239,11 +258,10 @@ impl Runner for Plan {
             return Ok(Vec::new());
         }
         self.restore()?;
-        self.device.hold(self.steps.len())?;
-        let events = self.enqueue(1, true)?;
-        self.device.finish()?;
+        let queue = |index: usize| self.steps[index].enqueue(&self.device, [true; 2]);
+        let times = self.device.time_each(self.ends(), self.steps.len(), queue)?;
         let mut stages: Vec<Stage> = Vec::new();
-        for (step, events) in self.steps.iter().zip(events.chunks(1)) {
+        for (step, ms) in self.steps.iter().zip(times) {
             let name = match step {
                 Step::Kernel(kernel) => &kernel.name,
                 Step::Zero(_) => "zero",
@@ -251,9 +269,25 @@ impl Runner for Plan {
                 Step::Mapping(_) => "mapping",
                 Step::Library(name, _) => *name,
             };
-            Stage::add(&mut stages, name, span(events)?);
+            Stage::add(&mut stages, name, ms);
         }
         Ok(stages)
+    }
+
+    fn digest(&mut self) -> Result<Option<u32>> {
+        let add = |sum: u32, (memory, _): &(_, _)| Ok(sum.rotate_left(1).wrapping_add(self.digest_of(memory)?));
+        self.outputs.iter().try_fold(0, add).map(Some)
+    }
+
+    fn changed_input(&mut self) -> Result<Option<usize>> {
+        for (index, (_, memory)) in self.guarded.iter().enumerate() {
+            if let Some(sealed) = memory.sealed.get()
+                && self.digest_of(memory)? != sealed
+            {
+                return Ok(Some(index));
+            }
+        }
+        Ok(None)
     }
 
     fn read_back(&mut self) -> Result<Readback> {
@@ -263,8 +297,8 @@ impl Runner for Plan {
                 readback.overrun = Some(Mismatch(format!("wrote {place} of {role} (buffer {index})")));
             }
         }
-        for download in &self.downloads {
-            let (outputs, ms) = download(&self.device, readback.outputs)?;
+        for (memory, download) in &self.outputs {
+            let (outputs, ms) = download(memory, &self.device, readback.outputs)?;
             readback = Readback { outputs, download_ms: readback.download_ms + ms, ..readback };
         }
         Ok(readback)

@@ -1,6 +1,7 @@
 //! Reasons to doubt a time. Each is `FINDING: CAUSE; CURE`.
 
-use super::{Timing, quantile};
+use super::{Cache, Timing, quantile};
+use crate::Work;
 use crate::peaks::{Limit, Peaks};
 use crate::record::{Record, spelling};
 
@@ -10,15 +11,30 @@ const COMPARABLE_MS: f64 = 20.0;
 const NOISY: f64 = 0.2;
 /// The change from the first third of the samples to the last that counts as drift.
 const DRIFT: f64 = 1.15;
+/// No rate is this many times a measured peak. That can be half of the true one: on shared cores, or where the compiler
+/// does not pair instructions.
+const IMPOSSIBLE: f64 = 2.5;
 
 /// What is suspicious about `timing`, given the host's median time for the same launches.
 pub(crate) fn doubts(timing: &Timing, wall_ms: f64) -> Vec<String> {
     clocks(timing, wall_ms).into_iter().chain(drift(&timing.samples_ms).or_else(|| noise(timing))).collect()
 }
 
+/// Whether events and the host's clock are far apart on the time of a launch.
+pub(super) fn clocks_disagree(ms: f64, wall_ms: f64, batch: usize) -> bool {
+    let longer = ms.max(wall_ms);
+    longer * batch as f64 > COMPARABLE_MS && longer > 1.0 && !(0.5..1.1).contains(&(ms / wall_ms))
+}
+
 fn clocks(timing: &Timing, wall_ms: f64) -> Option<String> {
-    let (ms, longer) = (timing.median_ms, timing.median_ms.max(wall_ms));
-    (longer * timing.batch as f64 > COMPARABLE_MS && longer > 1.0 && !(0.5..1.1).contains(&(ms / wall_ms))).then(|| {
+    if let Some(fault) = &timing.clock_fault {
+        return Some(format!(
+            "timed by the host's clock, since {fault}: the driver's profiling is wrong, and the host's time includes \
+             the cost of launching; try a newer driver"
+        ));
+    }
+    let ms = timing.median_ms;
+    (!timing.is_of_host() && clocks_disagree(ms, wall_ms, timing.batch)).then(|| {
         format!(
             "events give {ms:.3} ms and the host's clock {wall_ms:.3} ms: the machine is busy or the driver's \
              profiling is wrong; run again on an idle machine"
@@ -62,6 +78,21 @@ pub(crate) fn above_roof(record: &Record) -> Option<String> {
     })
 }
 
+/// Why a record's time cannot be true, if even the work that it cannot avoid would take far longer.
+pub(crate) fn impossible_rate(record: &Record, peaks: &Peaks, cache: Cache) -> Option<String> {
+    let avoidable = record.avoidable_work.unwrap_or_default();
+    let least = Work { flops: record.work.flops - avoidable.flops, bytes: record.moved_bytes() - avoidable.bytes };
+    let (ms, roof) = (record.median_ms()?, peaks.roof(&Record { work: least, ..record.clone() }, cache)?);
+    (roof.ms > IMPOSSIBLE * ms).then(|| {
+        format!(
+            "an impossible rate, {:.1} times the device's {} peak even after that was measured again: the timer missed \
+             part of the work",
+            roof.ms / ms,
+            spelling(roof.limit)
+        )
+    })
+}
+
 /// That a device's peaks moved by more than `factor` from the start of a run to its end.
 pub(crate) fn peaks_drifted(start: &Peaks, end: &Peaks, factor: f64) -> Option<String> {
     let ratios = [("f32", end.f32_gflops / start.f32_gflops), ("memory", end.memory_gbps() / start.memory_gbps())];
@@ -77,8 +108,7 @@ pub(crate) fn peaks_drifted(start: &Peaks, end: &Peaks, factor: f64) -> Option<S
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Work;
-    use crate::measure::{Cache, Timer};
+    use crate::measure::Timer;
     use crate::record::tests::{peaks, timed};
 
     /// The first word of each doubt about 30 samples of `time(n)`, which the host saw as `wall_ms`.
@@ -110,6 +140,17 @@ mod tests {
         };
         assert!(doubt(0.25).unwrap().contains("4.0 times the device's f32 peak"));
         assert_eq!(doubt(0.95), None);
+    }
+
+    #[test]
+    fn a_rate_is_impossible_only_by_the_work_that_must_be_done() {
+        let fault = |ms, avoidable| {
+            let [work, avoidable] = [6e10, avoidable].map(|flops| Work { flops, bytes: 1.0 });
+            let record = Record { work, avoidable_work: Some(avoidable), ..timed("a", "auto", ms) };
+            impossible_rate(&record, &peaks(), Cache::Warm)
+        };
+        assert!(fault(0.25, 0.0).unwrap().contains("4.0 times the device's f32 peak"));
+        assert_eq!([fault(0.5, 0.0), fault(0.25, 5e10)], [None, None]);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use super::{Readback, Runner, Timer};
 use crate::check::Mismatch;
-use crate::device::{Element, GUARD_WORD, POISON};
+use crate::device::{Element, GUARD_WORD, POISON, Stale, partial_digest};
 use crate::{Outputs, Result};
 use std::time::{Duration, Instant};
 
@@ -42,6 +42,12 @@ impl<T: Element, F: FnMut(&mut [T])> Runner for HostRunner<T, F> {
         Ok(())
     }
 
+    fn spoil(&mut self, stale: &Stale) -> Result<()> {
+        let output = self.output();
+        stale.spoil(bytemuck::cast_slice_mut(&mut self.memory[output]));
+        Ok(())
+    }
+
     fn restore(&mut self) -> Result<()> {
         let output = self.output();
         if let Some(initial) = &self.initial {
@@ -61,6 +67,11 @@ impl<T: Element, F: FnMut(&mut [T])> Runner for HostRunner<T, F> {
             total += start.elapsed();
         }
         Ok(total.as_secs_f64() * 1e3 / launches as f64)
+    }
+
+    /// By one thread, since others would take the cores from a library's own.
+    fn digest(&mut self) -> Result<Option<u32>> {
+        Ok(Some(partial_digest(0, bytemuck::cast_slice(&self.memory[self.output()]))))
     }
 
     fn read_back(&mut self) -> Result<Readback> {

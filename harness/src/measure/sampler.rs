@@ -1,5 +1,6 @@
 //! The rules of sampling one variant: warm-up, batch size and when to stop. It reads no clock, so it can be tested.
 
+use super::doubts::clocks_disagree;
 use super::{Cache, Stage, Timer, Timing, stats};
 
 /// Launches shorter than this are timed in batches, since the events around a launch cost 5 to 15 us.
@@ -10,10 +11,35 @@ const MAX_BATCH: f64 = 64.0;
 const STABLE: f64 = 0.01;
 const STABLE_SAMPLES: usize = 10;
 const STABLE_SHARE: f64 = 0.2;
+const FEWEST_SAMPLES: usize = 3;
 /// Variants take turns of this share of the budget, so that drift hits them alike.
 const TURN_SHARE: f64 = 0.1;
-/// A first launch longer than this is not repeated as a warm-up.
-const COMPILING_MS: f64 = 2000.0;
+/// Launches that take this share of the budget are too dear to be made only for their check.
+const DEAR_SHARE: f64 = 1.0 / 3.0;
+
+/// The times of a batch.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Launched {
+    /// Of one launch, by the runner's clock.
+    pub ms: f64,
+    /// Of the longest piece of a launch that comes in pieces, and otherwise the same.
+    pub longest_ms: f64,
+    /// What the host waited for the batch.
+    pub wall_ms: f64,
+    /// That, and getting ready for it.
+    pub spent_ms: f64,
+    /// Checking it afterwards.
+    pub checking_ms: f64,
+    /// For work on a CPU, the gauge just after it.
+    pub gauge_us: Option<f32>,
+}
+
+#[cfg(test)]
+impl Launched {
+    pub fn taking(ms: f64) -> Self {
+        Self { ms, wall_ms: ms, spent_ms: ms, ..Self::default() }
+    }
+}
 
 pub(crate) struct Sampler {
     budget_ms: f64,
@@ -21,18 +47,21 @@ pub(crate) struct Sampler {
     /// The latest time of a launch that was not kept as a sample.
     estimate_ms: f64,
     batch: usize,
-    samples_ms: Vec<f64>,
-    /// The host's time for each sample, over the launches in it.
-    wall_ms: Vec<f64>,
-    pub gauge_us: Vec<f32>,
+    samples: Vec<Launched>,
     spent_ms: f64,
+    checking_ms: f64,
 }
 
 impl Sampler {
-    /// Begins after the checked launch, which took `first_ms` and is the first warm-up.
-    pub fn new(budget_ms: f64, cache: Cache, first_ms: f64) -> Self {
-        let (samples_ms, wall_ms, gauge_us) = Default::default();
-        Self { budget_ms, cache, estimate_ms: first_ms, batch: 1, samples_ms, wall_ms, gauge_us, spent_ms: 0.0 }
+    /// Begins after the audit, whose `later` launches are the first samples if they were slow.
+    pub fn new(budget_ms: f64, cache: Cache, later: &[Launched]) -> Self {
+        let (samples, spent_ms, checking_ms) = Default::default();
+        let mut sampler = Self { budget_ms, cache, estimate_ms: 0.0, batch: 1, samples, spent_ms, checking_ms };
+        sampler.warmed_up(later.iter().map(|launched| launched.ms).fold(f64::INFINITY, f64::min));
+        if sampler.batch == 1 && sampler.estimate_ms > DEAR_SHARE * budget_ms {
+            later.iter().for_each(|launched| sampler.add(*launched));
+        }
+        sampler
     }
 
     /// The launches in a sample. It is settled before the first sample is taken.
@@ -41,26 +70,22 @@ impl Sampler {
     }
 
     /// Whether to make a launch that is thrown away, after `done` of them in this turn. Short launches get two in every
-    /// turn, since one alone overstates them. Longer ones get one in all, since the first may include PoCL's compiling.
+    /// turn, since one alone overstates them.
     pub fn wants_warm_up(&self, done: usize) -> bool {
-        match self.estimate_ms < TURN_SHARE * self.budget_ms {
-            true => done < 2,
-            false => done == 0 && self.samples_ms.is_empty() && self.estimate_ms < COMPILING_MS,
-        }
+        self.estimate_ms < TURN_SHARE * self.budget_ms && done < 2
     }
 
     pub fn warmed_up(&mut self, ms: f64) {
         self.estimate_ms = ms;
-        if self.samples_ms.is_empty() && self.cache == Cache::Warm {
+        if self.samples.is_empty() && self.cache == Cache::Warm {
             self.batch = if ms < BATCH_BELOW_MS { (BATCH_MS / ms).ceil().min(MAX_BATCH) as usize } else { 1 };
         }
     }
 
-    /// Adds a sample. `wall_ms` is what the host waited for it, and `spent_ms` includes what was done around it.
-    pub fn add(&mut self, ms: f64, wall_ms: f64, spent_ms: f64) {
-        self.samples_ms.push(ms);
-        self.wall_ms.push(wall_ms / self.batch as f64);
-        self.spent_ms += spent_ms;
+    pub fn add(&mut self, sample: Launched) {
+        self.samples.push(sample);
+        self.spent_ms += sample.spent_ms;
+        self.checking_ms += sample.checking_ms;
     }
 
     /// The number of the turn that the next sample belongs to.
@@ -68,21 +93,37 @@ impl Sampler {
         (self.spent_ms / (TURN_SHARE * self.budget_ms)) as usize
     }
 
-    /// Whether only the last sample, which is checked, remains to be taken. Slow launches get three samples in all
-    /// if those fit in three budgets, and otherwise as many as do.
+    /// Checking has a budget of its own, which a peer uses up if its outputs differ in their last bits.
     pub fn has_enough(&self) -> bool {
-        let count = self.samples_ms.len();
-        if count < 2 {
-            return (count + 2) as f64 * self.estimate_ms > 3.0 * self.budget_ms;
-        }
-        let settled = count >= STABLE_SAMPLES && self.spent_ms >= STABLE_SHARE * self.budget_ms;
-        self.spent_ms >= self.budget_ms || (settled && stats::median_uncertainty(&self.samples_ms) <= STABLE)
+        let count = self.samples.len();
+        let settled = || self.spent_ms >= STABLE_SHARE * self.budget_ms && self.uncertainty() <= STABLE;
+        count >= FEWEST_SAMPLES && self.spent_ms >= self.budget_ms
+            || count >= STABLE_SAMPLES && (self.checking_ms >= self.budget_ms || settled())
     }
 
-    /// The result, and the median time of a launch by the host's clock. There must be a sample.
-    pub fn finish(&self, timer: Timer, stages: Vec<Stage>) -> (Timing, f64) {
-        let timing = Timing::of(timer, self.batch, self.samples_ms.clone(), stages);
-        (Timing { gauge_us: self.gauge_us.clone(), ..timing }, stats::median(&self.wall_ms))
+    fn each(&self, value: impl Fn(&Launched) -> f64) -> Vec<f64> {
+        self.samples.iter().map(value).collect()
+    }
+
+    fn uncertainty(&self) -> f64 {
+        stats::median_uncertainty(&self.each(|sample| sample.ms))
+    }
+
+    /// The result, and the median time of a launch by the host's clock. There must be a sample. `clock_fault` says why
+    /// they are not by `timer` after all; if the host's clock contradicts every one of them, it counts too.
+    pub fn finish(&self, timer: Timer, mut clock_fault: Option<String>, mut stages: Vec<Stage>) -> (Timing, f64) {
+        let (mut samples_ms, walls_ms) =
+            (self.each(|sample| sample.ms), self.each(|sample| sample.wall_ms / self.batch as f64));
+        let contradicts = |(ms, wall_ms): (&f64, &f64)| clocks_disagree(*ms, *wall_ms, self.batch);
+        let wall_ms = stats::median(&walls_ms);
+        if timer != Timer::HostClock && clock_fault.is_none() && samples_ms.iter().zip(&walls_ms).all(contradicts) {
+            clock_fault =
+                Some(format!("events give {:.3} ms for launches of {wall_ms:.3} ms", stats::median(&samples_ms)));
+            (samples_ms, stages) = (walls_ms, Vec::new());
+        }
+        let timer = if clock_fault.is_some() { Timer::HostClock } else { timer };
+        let gauge_us = self.samples.iter().filter_map(|sample| sample.gauge_us).collect();
+        (Timing { gauge_us, clock_fault, ..Timing::of(timer, self.batch, samples_ms, stages) }, wall_ms)
     }
 }
 
@@ -90,38 +131,53 @@ impl Sampler {
 mod tests {
     use super::*;
 
-    /// Samples with a budget of one second, under a clock that gives `time(n)` for sample `n`.
-    fn sample(cache: Cache, time: impl Fn(usize) -> f64) -> Timing {
-        let mut sampler = Sampler::new(1000.0, cache, time(0));
-        sampler.warmed_up(time(0));
-        for index in 0.. {
-            let last = sampler.has_enough();
-            let wall = time(index) * sampler.batch() as f64;
-            sampler.add(time(index), wall, wall);
-            if last {
-                break;
-            }
+    /// Samples with a budget of one second. `launch(n)` is launch `n` alone.
+    fn sample_with(cache: Cache, launch: impl Fn(usize) -> Launched) -> Timing {
+        let mut sampler = Sampler::new(1000.0, cache, &[launch(0); 5]);
+        while !sampler.has_enough() {
+            let (one, batch) = (launch(sampler.samples.len()), sampler.batch() as f64);
+            sampler.add(Launched { wall_ms: batch * one.wall_ms, spent_ms: batch * one.spent_ms, ..one });
         }
-        sampler.finish(Timer::HostClock, Vec::new()).0
+        sampler.finish(Timer::OpenclEvents, None, Vec::new()).0
+    }
+
+    fn sample(cache: Cache, time: impl Fn(usize) -> f64) -> Timing {
+        sample_with(cache, |index| Launched::taking(time(index)))
     }
 
     #[test]
     fn a_steady_time_stops_early() {
         let timing = sample(Cache::Warm, |_| 10.0);
-        assert_eq!((timing.samples_ms.len(), timing.median_ms, timing.spread), (21, 10.0, Some(0.0)));
+        assert_eq!((timing.samples_ms.len(), timing.median_ms, timing.spread), (20, 10.0, Some(0.0)));
     }
 
     #[test]
     fn a_noisy_time_uses_the_budget() {
         let timing = sample(Cache::Warm, |index| [5.0, 15.0][index % 2]);
-        assert_eq!((timing.samples_ms.len(), timing.min_ms), (101, 5.0));
+        assert_eq!((timing.samples_ms.len(), timing.min_ms), (100, 5.0));
     }
 
     #[test]
-    fn slow_launches_get_few_samples() {
-        for (ms, samples) in [(900.0, 3), (1400.0, 2), (5000.0, 1)] {
-            assert_eq!(sample(Cache::Warm, |_| ms).samples_ms.len(), samples);
-        }
+    fn slow_launches_are_sampled_by_the_audit_alone() {
+        assert_eq!([300.0, 400.0, 5000.0].map(|ms| sample(Cache::Warm, |_| ms).samples_ms.len()), [4, 5, 5]);
+    }
+
+    #[test]
+    fn dear_checks_end_the_sampling() {
+        let launch = |index: usize| Launched { checking_ms: 400.0, ..Launched::taking([5.0, 15.0][index % 2]) };
+        assert_eq!(sample_with(Cache::Warm, launch).samples_ms.len(), 10);
+    }
+
+    #[test]
+    fn events_give_way_only_if_every_sample_contradicts_them() {
+        let timing = |honest: usize| {
+            sample_with(Cache::Warm, |index| Launched {
+                ms: if index == honest { 40.0 } else { 2.0 },
+                ..Launched::taking(40.0)
+            })
+        };
+        assert!(matches!(timing(99), Timing { timer: Timer::HostClock, median_ms: 40.0, clock_fault: Some(_), .. }));
+        assert!(matches!(timing(3), Timing { timer: Timer::OpenclEvents, median_ms: 2.0, clock_fault: None, .. }));
     }
 
     #[test]

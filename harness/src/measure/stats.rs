@@ -18,6 +18,13 @@ pub(super) fn median(samples: &[f64]) -> f64 {
     quantile(samples, 0.5)
 }
 
+/// The mean without the lowest and the highest tenth. Unlike the median, it sees launches that are often slow.
+pub(crate) fn trimmed_mean(samples: &[f64]) -> f64 {
+    let (sorted, cut) = (sorted(samples), (samples.len() + 7) / 10);
+    let body = &sorted[cut..sorted.len() - cut];
+    body.iter().sum::<f64>() / body.len() as f64
+}
+
 /// Half the width of the median's 95% confidence interval, over the median. The interval spans 0.98 sqrt(n) ranks on
 /// either side of the middle, whatever the distribution.
 pub(crate) fn median_uncertainty(samples: &[f64]) -> f64 {
@@ -34,6 +41,12 @@ mod tests {
         assert_eq!(median(&[4.0, 1.0, 3.0, 2.0]), 2.5);
         assert_eq!(quantile(&[5.0, 1.0, 3.0, 2.0, 4.0], 0.25), 2.0);
         assert_eq!(median(&[7.0]), 7.0);
+    }
+
+    #[test]
+    fn the_trimmed_mean_drops_an_outlier_and_keeps_a_habit() {
+        assert_eq!([&[3.0][..], &[2.0, 4.0], &[1.0, 3.0, 90.0]].map(trimmed_mean), [3.0; 3]);
+        assert_eq!(trimmed_mean(&[1.0, 1.0, 1.0, 17.0].repeat(5)), 4.0);
     }
 
     #[test]

@@ -31,7 +31,7 @@ impl Probe<'_> {
     fn large(&self) -> usize {
         let info = &self.device.info;
         let wanted = if info.is_cpu() { (4 * info.cache).clamp(128 << 20, 2 << 30) } else { 2 << 30 };
-        1 << wanted.next_power_of_two().min(info.max_buffer / 2).min(info.global_memory / 8).max(1).ilog2()
+        1 << wanted.next_power_of_two().min(info.max_buffer / 2).min(info.usable_memory() / 8).max(1).ilog2()
     }
 
     /// The GB/s of reading each size of data, halving it down to what the nearest caches hold, and that of copying.

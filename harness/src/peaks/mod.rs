@@ -8,7 +8,7 @@ pub use roof::{Arithmetic, Limit, Roof};
 
 use crate::device::{Device, Grid, Kernel, Plan, Program};
 use crate::measure::{Runner, quantile};
-use crate::{Defines, Error, Outputs, Result};
+use crate::{Defines, Error, Outputs, Result, note};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
@@ -50,8 +50,7 @@ impl Peaks {
         [peaks.upload_gbps, peaks.download_gbps] = probe.transfers()?;
         [peaks.launch_us, peaks.batched_launch_us] = [probe.launch_us(1)?, probe.launch_us(64)?];
         // These rest on undocumented behaviour of the driver. If that changes, the other peaks still hold.
-        let tensor =
-            |f16| probe.tensor_products(f16).inspect_err(|why| eprintln!("warning: no tensor peak: {why}")).ok();
+        let tensor = |f16| probe.tensor_products(f16).inspect_err(|why| note!("warning: no tensor peak: {why}")).ok();
         [peaks.tf32_gflops, peaks.f16_gflops] =
             [false, true].map(|f16| device.info.is_hopper().then(|| tensor(f16))?);
         Ok(peaks)

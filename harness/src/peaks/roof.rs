@@ -1,7 +1,7 @@
 //! The roofline: the least time that a device's peaks allow for one launch.
 
 use super::Peaks;
-use crate::measure::{Cache, Timer};
+use crate::measure::Cache;
 use crate::record::Record;
 use serde::{Deserialize, Serialize};
 
@@ -62,8 +62,7 @@ impl Peaks {
 
     /// The roof over a record. Work on the host has none, nor has a transform, which does fewer operations than count.
     pub(crate) fn roof(&self, record: &Record, cache: Cache) -> Option<Roof> {
-        let timing =
-            record.timing.as_ref().filter(|timing| timing.timer != Timer::HostClock && !record.transform_bound)?;
+        let timing = record.timing.as_ref().filter(|timing| !timing.is_of_host() && !record.transform_bound)?;
         let (arithmetic, bytes) = (record.arithmetic.unwrap_or_default(), record.moved_bytes());
         let warm = self.read_gbps.iter().filter(|(size, _)| *size as f64 > bytes / 2.0).map(|(_, gbps)| *gbps);
         let (limit, gbps) = match warm.fold(self.memory_gbps(), f64::max) {

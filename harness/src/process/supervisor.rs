@@ -1,16 +1,16 @@
 //! The parent's side: keep a worker alive, and turn its crashes and hangs into records.
 
 use super::{MARK, Reply, Request, WORKER_FLAG};
+use crate::device::{HostMemory, Setter};
 use crate::execute::{Job, Progress};
 use crate::peaks::Peaks;
 use crate::record::{Record, Status};
-use crate::{DeviceInfo, Entry, Error, Result};
-use std::collections::HashSet;
+use crate::{DeviceInfo, Entry, Error, Result, note};
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// The longest that a variant may build or copy, and that a driver may take to list its devices.
 const WORK_LIMIT: Duration = Duration::from_secs(600);
@@ -30,8 +30,6 @@ pub(crate) struct Supervisor {
 pub(crate) struct Outcome {
     /// One for each variant, in the job's order. A launch past the limit is a `timeout`.
     pub records: Vec<Record>,
-    /// The variants that have finished a launch in a tenth of the limit. If one of them timed out, it hung.
-    pub quick: HashSet<String>,
     /// Whether the case as a whole could not run.
     pub refused: bool,
 }
@@ -48,12 +46,12 @@ impl Supervisor {
 
     pub fn devices(&mut self) -> Result<Vec<DeviceInfo>> {
         let devices = |reply| if let Reply::Devices(devices) = reply { Some(devices) } else { None };
-        self.query(&Request::Devices, WORK_LIMIT, "listing its devices", devices)
+        self.query(&Request::Devices, WORK_LIMIT, "listing the devices", devices)
     }
 
     pub fn peaks(&mut self, device: &DeviceInfo) -> Result<Peaks> {
         let peaks = |reply| if let Reply::Peaks(peaks) = reply { Some(peaks) } else { None };
-        self.query(&Request::Peaks(device.index), PEAKS_LIMIT, "measuring peaks", peaks)
+        self.query(&Request::Peaks(device.index), PEAKS_LIMIT, "measuring the peaks", peaks)
     }
 
     /// A request that has one reply.
@@ -67,10 +65,12 @@ impl Supervisor {
         let mut worker = self.ask(request)?;
         let answer = match worker.replies.recv_timeout(limit) {
             Ok(Reply::Refused(reason)) => return Err(Error::Driver(reason)),
+            Err(RecvTimeoutError::Timeout) => {
+                return Err(Error::Driver(format!("{action} was stopped at kernelmark's limit of {limit:?}")));
+            }
             reply => reply.ok().and_then(answer),
         };
-        let answer = answer
-            .ok_or_else(|| Error::Driver(format!("an OpenCL driver failed while {action} ({})", worker.end())))?;
+        let answer = answer.ok_or_else(|| Error::Driver(format!("while {action}, {}", worker.end())))?;
         self.worker = Some(worker);
         Ok(answer)
     }
@@ -79,7 +79,7 @@ impl Supervisor {
     pub fn run(&mut self, entry: &Entry, job: &Job, active: &mut dyn FnMut(&str)) -> Result<Outcome> {
         let (mut rest, mut outcome) = (job.clone(), Outcome::default());
         while !rest.variants.is_empty() {
-            if let Some(reason) = self.attempt(entry, &rest, &mut outcome, active)? {
+            if let Some(reason) = self.attempt(entry, &rest, &mut outcome.records, active)? {
                 let errors =
                     rest.variants.iter().map(|variant| job.blank(entry, variant).ended(Status::Error, &reason));
                 outcome.records.extend(errors);
@@ -96,27 +96,23 @@ impl Supervisor {
         &mut self,
         entry: &Entry,
         job: &Job,
-        Outcome { records, quick, .. }: &mut Outcome,
+        records: &mut Vec<Record>,
         active: &mut dyn FnMut(&str),
     ) -> Result<Option<String>> {
         let mut worker = self.ask(&Request::Run(Box::new(job.clone())))?;
-        let launch_limit = Duration::from_secs_f64(job.settings.launch_limit_ms / 1e3);
         let (mut current, mut limit, mut sound) = (None::<Record>, Duration::MAX, true);
         let mut launching = false;
         loop {
-            let waiting = Instant::now();
             match worker.replies.recv_timeout(limit) {
                 Ok(Reply::Progress(Progress::Working(variant))) => {
                     active(&variant);
-                    if std::mem::take(&mut launching) && waiting.elapsed() < launch_limit / 10 {
-                        quick.insert(variant.clone());
-                    }
                     current =
                         current.filter(|record| record.variant == variant).or_else(|| Some(job.blank(entry, &variant)));
-                    limit = WORK_LIMIT;
+                    (limit, launching) = (WORK_LIMIT, false);
                 }
-                Ok(Reply::Progress(Progress::Launching(record))) => {
-                    (current, limit, launching) = (Some(*record), launch_limit, true)
+                Ok(Reply::Progress(Progress::Launching(record, ms))) => {
+                    limit = Duration::try_from_secs_f64(ms / 1e3).unwrap_or(WORK_LIMIT);
+                    (current, launching) = (Some(*record), true);
                 }
                 Ok(Reply::Progress(Progress::Finished(record))) => {
                     // A kernel that failed may have written anywhere, so its worker gets no further job.
@@ -133,10 +129,10 @@ impl Supervisor {
                     let ending = worker.end();
                     let (status, reason) = match silence {
                         RecvTimeoutError::Timeout if launching => {
-                            (Status::Timeout, format!("a launch did not end within {limit:?}"))
+                            (Status::Timeout, format!("a launch did not end within {limit:.1?}; see --launch-limit"))
                         }
                         RecvTimeoutError::Timeout => (Status::Error, format!("the driver was silent for {limit:?}")),
-                        RecvTimeoutError::Disconnected => (Status::Error, format!("the worker crashed ({ending})")),
+                        RecvTimeoutError::Disconnected => (Status::Error, ending),
                     };
                     match current {
                         Some(record) => records.push(record.ended(status, reason)),
@@ -169,6 +165,7 @@ impl Worker {
         let mut command = Command::new(&program);
         let child = command
             .arg(WORKER_FLAG)
+            .envs(preloaded_oclgrind().map(|runtime| ("OPENCL_DYLIB_PATH", runtime)))
             .envs(environment.iter().cloned())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -181,7 +178,7 @@ impl Worker {
                 let line = String::from_utf8_lossy(&line);
                 let (chatter, reply) = line.split_once(MARK).unwrap_or((&line, ""));
                 if !chatter.is_empty() {
-                    eprintln!("{chatter}");
+                    note!("{chatter}");
                 }
                 if !reply.is_empty() {
                     let garbled = |error| Reply::Refused(format!("the worker's reply is garbled: {error}"));
@@ -192,10 +189,33 @@ impl Worker {
         Ok(Self { child, replies })
     }
 
-    /// Stops the worker if it still runs, and says how it ended.
+    /// Stops the worker if it still runs, and says what ended it if it did not.
     fn end(&mut self) -> String {
         let _ = self.child.kill();
-        self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string())
+        self.child.wait().map_or_else(|error| error.to_string(), |status| cause_of_death(status, HostMemory::limit()))
+    }
+}
+
+/// The runtime that `oclgrind PROGRAM` preloads. OpenCL's library is opened by name, so preloading does not replace it.
+fn preloaded_oclgrind() -> Option<String> {
+    let preloaded = std::env::var("LD_PRELOAD").ok()?;
+    preloaded.split([':', ' ']).find(|library| library.contains("liboclgrind-rt")).map(str::to_owned)
+}
+
+/// The system kills a process that outgrows the memory or its cgroup. Under `ulimit`, an allocation fails, and Rust and
+/// most drivers then abort.
+fn cause_of_death(status: ExitStatus, memory: HostMemory) -> String {
+    #[cfg(unix)]
+    let [is_killed, is_aborted] = [libc::SIGKILL, libc::SIGABRT]
+        .map(|signal| std::os::unix::process::ExitStatusExt::signal(&status) == Some(signal));
+    #[cfg(not(unix))]
+    let [is_killed, is_aborted] = [false; 2];
+    match memory.setter == Setter::Ulimit {
+        is_limited if is_killed || is_limited && is_aborted => {
+            format!("the worker most likely ran out of memory ({status}): {memory}")
+        }
+        true => format!("the worker crashed ({status}), perhaps out of memory: {memory}"),
+        false => format!("the worker crashed ({status})"),
     }
 }
 

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-/// How the reason begins when a variant is skipped for passing the launch limit.
+/// How the reason begins when a variant is skipped because it would pass the launch limit.
 pub(crate) const TOO_SLOW: &str = "too slow";
 
 /// What a variant is written in.
@@ -44,7 +44,7 @@ pub enum Status {
     /// It did not build, crashed, or had no input.
     #[default]
     Error,
-    /// It never ended.
+    /// A launch was killed.
     Timeout,
 }
 
@@ -101,6 +101,9 @@ pub struct Record {
     pub build_options: String,
     /// The work of one launch.
     pub work: Work,
+    /// The part of it that a kernel need not do, such as products with padding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub avoidable_work: Option<Work>,
     /// What does that work, if not the ordinary units in f32.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub arithmetic: Option<Arithmetic>,
@@ -211,6 +214,11 @@ impl Record {
     /// The median time of one launch.
     pub fn median_ms(&self) -> Option<f64> {
         self.timing.as_ref().map(|timing| timing.median_ms)
+    }
+
+    /// The time that the launch limit applies to: of a launch or, in an application, of about one frame.
+    pub(crate) fn longest_launch_ms(&self) -> Option<f64> {
+        Some(self.median_ms()? / self.frames.unwrap_or(1) as f64)
     }
 
     /// GFLOP/s at the median time.

@@ -3,9 +3,12 @@
 use super::survey::Unit;
 use super::view::{figure, geometric_mean};
 use crate::compare::{DEFAULT_THRESHOLD, Estimate, Verdict, calm_us, judge};
-use crate::measure::Timer;
 use crate::record::{Record, Run, Status, TOO_SLOW, spelling};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+/// A device is named if it takes this many times as long in this share of a benchmark's results.
+const FAR_SLOWER: f64 = 2.0;
+const SIZEABLE: f64 = 0.1;
 
 /// A sentence for each. Any of them makes `kernelmark report` fail.
 pub(crate) fn alarms(units: &[Unit]) -> Vec<String> {
@@ -44,7 +47,8 @@ pub(crate) fn remarks(units: &[Unit]) -> Vec<String> {
     remarks
 }
 
-/// Devices for which most results of a benchmark are slower than those of the median other device of the same name.
+/// Devices that are slower than the median other one of the same name: in most results of a benchmark, or far slower in
+/// some.
 fn stragglers(units: &[Unit]) -> Vec<String> {
     let key = |unit: &Unit, record: &Record| {
         let Record { benchmark, arguments, variant, .. } = record;
@@ -54,7 +58,7 @@ fn stragglers(units: &[Unit]) -> Vec<String> {
     let calm: Vec<_> =
         units.iter().map(|unit| calm_us(unit.records.iter().flat_map(|record| &record.timing))).collect();
     let estimate = |index: usize, record: &Record| {
-        let timing = record.timing.as_ref().filter(|timing| timing.timer != Timer::HostClock)?;
+        let timing = record.timing.as_ref().filter(|timing| !timing.is_of_host())?;
         Some(Estimate::of(timing, units[index].device, calm[index]))
     };
     let mut alike = HashMap::<_, Vec<_>>::new();
@@ -77,9 +81,15 @@ fn stragglers(units: &[Unit]) -> Vec<String> {
         };
         let slower = unit.tasks().filter_map(|task| {
             let judged: Vec<_> = task.iter().filter_map(against_its_like).collect();
-            let slower = judged.iter().filter(|judged| judged.verdict == Verdict::Slower).count();
-            let ratio = geometric_mean(judged.iter().map(|judged| judged.ratio))?;
-            (2 * slower > judged.len()).then(|| format!("{} times as long in {}", figure(ratio), task[0].benchmark))
+            let slower: Vec<_> = judged.iter().filter(|judged| judged.verdict == Verdict::Slower).collect();
+            let (benchmark, count) = (&task[0].benchmark, judged.len());
+            if 2 * slower.len() > count {
+                let ratio = geometric_mean(judged.iter().map(|judged| judged.ratio))?;
+                return Some(format!("{} times as long in {benchmark}", figure(ratio)));
+            }
+            let far: Vec<_> = slower.iter().map(|judged| judged.ratio).filter(|ratio| *ratio >= FAR_SLOWER).collect();
+            let ratio = geometric_mean(far.iter().copied()).filter(|_| far.len() as f64 >= SIZEABLE * count as f64)?;
+            Some(format!("{} times as long in {} of {count} results of {benchmark}", figure(ratio), far.len()))
         });
         let is_too_slow = |record: &&Record| record.status == Status::Skipped && record.reason.starts_with(TOO_SLOW);
         let others_ran = |record: &&Record| {
@@ -152,6 +162,23 @@ mod tests {
             ["slower than its like: card (rank 2): takes longer than the launch limit in 1 results"]
         );
         assert_eq!(about(&[1.0, 2.0].map(|ms| run_of(vec![timed("a", "auto", ms)]))), [""; 0]);
+    }
+
+    #[test]
+    fn a_device_far_slower_in_some_results_is_named() {
+        let named = |slow: usize, factor: f64| {
+            let mut runs = job(3, &[1.0; 3]);
+            for (rank, run) in runs.iter_mut().enumerate() {
+                let ms = |case| if rank == 1 && case < slow { factor } else { 1.0 };
+                run.records = (0..20).map(|case| timed(&case.to_string(), "auto", ms(case))).collect();
+            }
+            about(&runs)
+        };
+        assert_eq!(
+            named(10, 10.0),
+            ["slower than its like: card (rank 1): takes 10.0 times as long in 10 of 20 results of bench"]
+        );
+        assert_eq!([named(2, 2.5), named(1, 10.0), named(10, 1.3)].map(|alarms| alarms.len()), [1, 0, 0]);
     }
 
     #[test]

@@ -66,6 +66,7 @@ fn note(record: &Record) -> String {
         (record.modified, "modified kernel"),
         (true, &record.build_options),
         (record.transform_bound, "looser bound"),
+        (record.timing.as_ref().is_some_and(|timing| timing.clock_fault.is_some()), "by the host's clock"),
         (is_launch, "near the launch floor"),
         (true, &record.detail),
     ];

@@ -5,7 +5,7 @@ use super::{case, claims, csv, facts, print, view};
 use crate::measure::above_roof;
 use crate::peaks::Peaks;
 use crate::record::{Record, Run, Status};
-use crate::{DeviceInfo, Error, Result};
+use crate::{DeviceInfo, Error, Result, note};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::ops::Range;
 
@@ -60,7 +60,7 @@ impl Reporter {
 
     /// Prints a line on standard error.
     pub fn note(&self, text: &str) {
-        self.progress.suspend(|| eprintln!("{text}"));
+        self.progress.suspend(|| note!("{text}"));
     }
 
     pub fn doubt_run(&mut self, warning: String) {
@@ -99,11 +99,16 @@ impl Reporter {
         records.iter().any(|record| above_roof(&self.roofed(record.clone())).is_some())
     }
 
+    /// The records that earlier rounds left of the next case.
+    pub fn earlier_rounds(&self) -> &[Record] {
+        self.cases.get(self.next).map_or(&[], |range| &self.run.records[range.clone()])
+    }
+
     /// Those of the next case's variants that no earlier round has ruled out.
     pub fn still_to_run(&self, mut variants: Vec<String>) -> Vec<String> {
-        if let Some(earlier) = self.cases.get(self.next).map(|range| &self.run.records[range.clone()]) {
-            variants.retain(|name| view::named(earlier, name).is_some_and(|record| record.status == Status::Ok));
-        }
+        let is_ok =
+            |name: &str| view::named(self.earlier_rounds(), name).is_some_and(|record| record.status == Status::Ok);
+        variants.retain(|name| self.round == 0 || is_ok(name));
         variants
     }
 
@@ -186,7 +191,7 @@ impl Reporter {
         }
         .map_err(Error::at("standard output"))?;
         print(&String::from_utf8_lossy(&text))?;
-        eprintln!("results, plots and report.html are in {}", self.folder.path().display());
+        note!("results, plots and report.html are in {}", self.folder.path().display());
         Ok(self.run)
     }
 
@@ -217,6 +222,9 @@ impl Reporter {
         settings.kernel_dir.iter().for_each(|folder| flag("kernel-dir", &folder.display()));
         if !settings.build_options.is_empty() {
             flag("build-options", &settings.build_options);
+        }
+        if settings.gpu_limit_ms.is_none() {
+            flag("launch-limit", &(settings.launch_limit_ms / 1e3));
         }
         words.push("--untuned".into());
         words.extend(settings.budget_ms.is_none().then(|| "--check".to_owned()));

@@ -180,7 +180,7 @@ impl Tuning<'_> {
     /// Whether the candidate is also right on the awkward shapes of the `probe` set.
     fn passes_probes(&mut self, variant: &str, values: &Values) -> Result<bool> {
         let mut passed = false;
-        for probe in sets::load(self.task.entry, sets::PROBE, &[])? {
+        for probe in sets::load(self.task.entry, &self.task.device, sets::PROBE, &[])? {
             let status = self.run(self.with(&probe, variant, values, None))?.status;
             if status.is_failure() {
                 return Ok(false);

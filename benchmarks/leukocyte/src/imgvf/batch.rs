@@ -8,11 +8,14 @@ use kernelmark_harness::{Array, Outputs, Result, Setup, Work};
 use ndarray::Array2;
 use rayon::prelude::*;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 /// The windows of one launch, and the right answers.
 pub(crate) struct Batch {
     /// Identical windows share an edge map and its solution.
-    distinct: Vec<(Array2<f64>, Solution)>,
+    distinct: Vec<Rc<Solution>>,
+    /// The edge maps of those, as they were given.
+    edges: Vec<Array2<f64>>,
     /// The index in `distinct` of each window.
     windows: Vec<usize>,
     /// That of saved arrays: one map, a stack or, of mixed sizes, all pixels in a row.
@@ -36,12 +39,32 @@ impl Batch {
             true => distinct[0].shape().into(),
             false => vec![windows.iter().map(|index| distinct[*index].len()).sum()],
         };
-        let solved = distinct.into_par_iter().map(|edges| (Solution::new(&edges, rule), edges));
-        Ok(Self { distinct: solved.map(|(solution, edges)| (edges, solution)).collect(), windows, shape, rule })
+        let solved: Vec<_> = distinct.par_iter().map(|edges| Solution::new(edges, rule)).collect();
+        Ok(Self { distinct: solved.into_iter().map(Rc::new).collect(), edges: distinct, windows, shape, rule })
+    }
+
+    /// About that share of the work on these windows, to be timed only, and the share that it has. Sweeps go first, which
+    /// leaves the device as full as it was.
+    pub fn part_of(mut distinct: Vec<Rc<Solution>>, rule: Rule, share: f64) -> Option<(Self, f64)> {
+        let (count, longest) = (distinct.len(), distinct.iter().map(|solution| solution.sweeps).max()?);
+        let limit = (share * longest as f64).ceil();
+        let updates = |solutions: &[Rc<Solution>], limit: usize| {
+            solutions.iter().map(|solution| solution.image.len() * solution.sweeps.min(limit)).sum::<usize>() as f64
+        };
+        let whole = updates(&distinct, longest);
+        distinct.truncate((count as f64 * (share * longest as f64).min(1.0)).ceil() as usize);
+        let rule = Rule { limit: limit as usize, ..rule };
+        let share = Some(updates(&distinct, rule.limit) / whole).filter(|share| *share <= 0.5)?;
+        let (edges, windows, shape) = (Vec::new(), (0..distinct.len()).collect(), Vec::new());
+        Some((Self { distinct, edges, windows, shape, rule }, share))
+    }
+
+    pub fn smaller(&self, share: f64) -> Option<(Self, f64)> {
+        Self::part_of(self.windows.iter().map(|index| self.distinct[*index].clone()).collect(), self.rule, share)
     }
 
     fn solutions(&self) -> impl Iterator<Item = &Solution> {
-        self.windows.iter().map(|index| &self.distinct[*index].1)
+        self.windows.iter().map(|index| &*self.distinct[*index])
     }
 
     fn sizes(&self) -> Vec<[usize; 2]> {
@@ -66,11 +89,10 @@ impl Batch {
     }
 
     pub fn on_host(&self, setup: &mut Setup) {
-        let images: Vec<_> = self.distinct.iter().map(|(_, solution)| solution.image.clone()).collect();
-        let (windows, rule) = (self.windows.clone(), self.rule);
+        let (distinct, windows, rule) = (self.distinct.clone(), self.windows.clone(), self.rule);
         setup.as_application(0, move |driver| {
             let (mut fields, mut counts) = (Vec::new(), Vec::new());
-            for (field, sweeps) in windows.iter().map(|index| solve(&images[*index], &rule, |_, _| {})) {
+            for (field, sweeps) in windows.iter().map(|index| solve(&distinct[*index].image, &rule, |_, _| {})) {
                 fields.extend(field.iter().map(|value| *value as f32));
                 counts.push(sweeps as u32);
                 driver.end_stage("imgvf");
@@ -84,7 +106,7 @@ impl Batch {
     }
 
     pub fn inputs(&self) -> Vec<(&'static str, Array)> {
-        let edges = self.windows.iter().flat_map(|index| &self.distinct[*index].0).copied().collect();
+        let edges = self.windows.iter().flat_map(|index| &self.edges[*index]).copied().collect();
         let sizes =
             || Array::f64(&[self.windows.len(), 2], self.sizes().concat().iter().map(|size| *size as f64).collect());
         [("edges", Array::f64(&self.shape, edges))]

@@ -53,7 +53,7 @@ impl Maps {
 }
 
 /// The gradient's length over a noisy picture of one cell, a disc of radius 10 near the middle.
-fn generate(seed: u64, cell: usize, [rows, cols]: [usize; 2]) -> Array2<f64> {
+pub(super) fn generate(seed: u64, cell: usize, [rows, cols]: [usize; 2]) -> Array2<f64> {
     let mut rng = random::generator(seed, "cell", cell);
     let [y, x] = [rows, cols].map(|size| size as f64 * rng.random_range(0.4..0.6));
     let contrast = rng.random_range(15.0..40.0);

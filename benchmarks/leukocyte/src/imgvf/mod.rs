@@ -4,6 +4,7 @@ mod batch;
 pub(crate) mod kernels;
 mod maps;
 pub mod reference;
+pub(crate) mod rest;
 
 pub(crate) use batch::Batch;
 pub(crate) use maps::{Maps, Origin};

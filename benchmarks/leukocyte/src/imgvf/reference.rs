@@ -52,7 +52,11 @@ pub struct Solution {
 impl Solution {
     /// Solves an edge map.
     pub fn new(edges: &Array2<f64>, rule: Rule) -> Self {
-        let (image, mut before, mut unresolved) = (normalise(edges), None, 0);
+        Self::of_normalised(normalise(edges), rule)
+    }
+
+    pub(super) fn of_normalised(image: Array2<f64>, rule: Rule) -> Self {
+        let (mut before, mut unresolved) = (None, 0);
         let (field, sweeps) = solve(&image, &rule, |old, change| {
             before = Some(old);
             unresolved += usize::from(change <= RESOLVED_CUTOFF || unresolved > 0);
@@ -76,7 +80,7 @@ impl Solution {
     }
 }
 
-fn sweep(field: &Array2<f64>, image: &Array2<f64>, rule: &Rule) -> Array2<f64> {
+pub(super) fn sweep(field: &Array2<f64>, image: &Array2<f64>, rule: &Rule) -> Array2<f64> {
     let ((rows, cols), [vx, vy]) = (field.dim(), rule.flow.map(f64::from));
     let steepness = NEIGHBOURS.map(|(down, across)| (across as f64 * vx + down as f64 * vy) / rule.step_width);
     Array2::from_shape_fn((rows, cols), |(i, j)| {

@@ -2,7 +2,8 @@
 //!
 //! Tracks are not compared with the reference's. A snake's stop test turns a difference of 1e-6 in a field into one of
 //! 0.5 pixels now and then, and the two would drift apart. Instead, what the device computed is compared with f64 on
-//! the same inputs: all the scores, and the fields of the windows that the variant's own tracks chose.
+//! the same inputs: all the scores, and the fields of the windows that the variant's own tracks chose. Solving
+//! takes over a second a frame, so that is done for a few, and every frame gets a cheap check as it goes by.
 
 use super::pipeline::Tracked;
 use super::{Style, Threads, Tracking, detect};
@@ -10,7 +11,11 @@ use crate::imgvf::{self, Rule};
 use crate::video::synthetic::Scene;
 use kernelmark_harness::Outputs;
 use kernelmark_harness::check::{Mismatch, Reference, Verdict};
+use kernelmark_harness::device::digest;
 use ndarray::Array2;
+use rayon::prelude::*;
+use std::cell::RefCell;
+use std::collections::HashSet;
 
 /// How far a track of a generated video may be from its disc, in pixels.
 const TRUTH_TOLERANCE: f64 = 1.0;
@@ -22,6 +27,37 @@ fn score_tolerance(score: f64) -> f64 {
 
 fn about(subject: String) -> impl FnOnce(Mismatch) -> Mismatch {
     move |why| Mismatch(format!("{subject} {why}"))
+}
+
+/// The cheap check of each frame's fields.
+pub(super) struct FrameCheck {
+    rule: Rule,
+    /// The frames that have passed, each with a digest. Later launches mostly repeat them.
+    passed: RefCell<HashSet<(usize, u32)>>,
+}
+
+impl FrameCheck {
+    pub fn new(rule: Rule) -> Self {
+        Self { rule, passed: RefCell::default() }
+    }
+
+    pub fn check(&self, frame: usize, images: &[Array2<f64>], solved: &[(Array2<f64>, usize)]) -> Result<(), Mismatch> {
+        let of = |plane: &Array2<f64>| {
+            digest(bytemuck::cast_slice(plane.as_standard_layout().as_slice().unwrap_or_default()))
+        };
+        let (rule, cells) = (self.rule, || images.par_iter().zip(solved));
+        let digests: Vec<_> = cells().map(|(image, (field, sweeps))| [of(image), of(field), *sweeps as u32]).collect();
+        let key = (frame, digest(digests.as_flattened()));
+        if !self.passed.borrow().contains(&key) {
+            let fault = cells().enumerate().find_map_first(|(cell, (image, (field, sweeps)))| {
+                let subject = format!("in frame {frame}, the field of cell {cell},");
+                imgvf::rest::check(image, field, *sweeps, rule).map_err(about(subject)).err()
+            });
+            fault.map_or(Ok(()), Err)?;
+            self.passed.borrow_mut().insert(key);
+        }
+        Ok(())
+    }
 }
 
 impl Tracking {

@@ -15,11 +15,12 @@ pub(crate) use film::{Film, Footage, Style};
 
 use crate::imgvf::kernels::Builder;
 use crate::imgvf::reference::Solution;
-use crate::imgvf::{self, Rule};
+use crate::imgvf::{self, Batch, Rule};
 use crate::video::Video;
 use crate::video::synthetic::Scene;
+use check::FrameCheck;
 use detect::{MARGIN, POINTS, RADII, THRESHOLD};
-use kernelmark_harness::{Array, Error, Outputs, Result, Setup, Work};
+use kernelmark_harness::{Array, Error, Outputs, Result, Setup, Work, note};
 use ndarray::{Array2, s};
 use pipeline::{Task, Tracked};
 use rayon::prelude::*;
@@ -72,7 +73,8 @@ impl Tracking {
             }
         };
         let region = film.region(&video.name, video.size)?;
-        let task = Task { video, frames: film.frames, style: film.style.clone(), region };
+        let task =
+            Task { video, frames: film.frames, style: film.style.clone(), region, frame_check: FrameCheck::new(rule) };
         let first = task.video.frame(0)?;
         let band = first.slice(s![task.region.band.clone(), ..]);
         let extremes = detect::extreme_scores(band, Threads::All);
@@ -90,7 +92,7 @@ impl Tracking {
                 "{name} has {cells} cells {place}, and {MAX_CELLS} can be tracked; use --rows"
             )));
         } else if task.video.count == 1 && scene.is_none() {
-            eprintln!("note: {name} has one frame, which is too few to track in, so its cells are only detected");
+            note!("note: {name} has one frame, which is too few to track in, so its cells are only detected");
         }
         let starts = task.starts(&peaks, band, Threads::All);
         let (solutions, work) = Default::default();
@@ -127,6 +129,11 @@ impl Tracking {
 
     pub fn work(&self) -> Work {
         self.work
+    }
+
+    /// A part of the solver's launch in the first tracked frame.
+    pub fn smaller(&self, share: f64) -> Option<(Batch, f64)> {
+        Batch::part_of((self.task.frames > 0).then(|| self.solve(1, &self.starts).ok())??, self.rule, share)
     }
 
     pub fn on_device(&self, setup: &mut Setup, builder: Builder) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The application: detect in the first frame, then follow each cell through the others. One frame is in memory at a
 //! time.
 
+use super::check::FrameCheck;
 use super::detect::{Peak, Region};
 use super::snake::{Snake, Window};
 use super::{Style, Threads, plane, spline};
@@ -12,7 +13,7 @@ use ndarray::{Array2, ArrayView2, ArrayView3, s};
 
 /// The frames whose mean y a snake is pulled towards.
 const RECENT_FRAMES: usize = 10;
-/// The most frames whose fields are kept for the check.
+/// The most frames whose fields are kept, to be compared with the reference's.
 const CHECKED_FRAMES: usize = 4;
 
 /// The parts that run on the device, or in f64 on the host.
@@ -32,6 +33,7 @@ pub(super) struct Task {
     pub frames: usize,
     pub style: Style,
     pub region: Region,
+    pub frame_check: FrameCheck,
 }
 
 /// The outputs of [`Task::run`].
@@ -73,7 +75,8 @@ impl Task {
             return peaks.iter().map(|peak| [peak.x as f64, peak.y as f64]).collect();
         }
         let slopes = plane::gradient(band.mapv(f64::from).view());
-        threads.map(peaks.len(), |cell| spline::start(&peaks[cell], &slopes, self.region.band.start))
+        let top = self.region.band.start;
+        threads.map(peaks.len(), |cell| spline::start(&peaks[cell], &slopes, top))
     }
 
     pub fn run<E: Engine>(&self, engine: &E, driver: &mut Driver) -> Result<Outputs> {
@@ -93,6 +96,7 @@ impl Task {
         let state = |snake: &Snake| [snake.centre[0], snake.centre[1], snake.radius()];
         let (mut tracks, cells): (Vec<_>, _) = (snakes.iter().map(state).collect(), snakes.len());
         let (checked, mut fields, mut sweeps) = (self.checked_frames(), Vec::<f64>::new(), Vec::new());
+        let style = &self.style;
         for index in 1..=self.frames {
             let frame = next_frame(driver)?;
             let windows: Vec<_> = snakes.iter().map(|snake| Window::around(snake.centre, self.video.size)).collect();
@@ -104,11 +108,12 @@ impl Task {
                 sweeps.extend(solved.iter().map(|(_, sweeps)| *sweeps as u32));
             }
             driver.end_stage("imgvf");
+            driver.check(|| self.frame_check.check(index, &images, &solved))?;
             snakes = E::THREADS.map(cells, |cell| {
                 let recent = index.saturating_sub(RECENT_FRAMES)..index;
                 let row =
                     recent.clone().map(|frame| tracks[frame * cells + cell][1]).sum::<f64>() / recent.len() as f64;
-                snakes[cell].evolved(&solved[cell].0, &windows[cell], row, &self.style)
+                snakes[cell].evolved(&solved[cell].0, &windows[cell], row, style)
             });
             tracks.extend(snakes.iter().map(state));
             driver.end_stage("snakes");

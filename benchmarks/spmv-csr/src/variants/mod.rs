@@ -51,7 +51,10 @@ impl<'a, T: Real> Operands<'a, T> {
 
     fn program(&self, setup: &mut Setup, file: &str, defines: Defines) -> Result<Program> {
         let double = size_of::<T>() == 8;
-        require!(!double || setup.device().f64, "the device has no f64; add --precision f32");
+        require!(
+            !double || setup.device().f64,
+            "the device has no f64; without --precision, spmv-csr runs in f32 here"
+        );
         let defines = defines.flag("DOUBLE", double).flag("COMPLEX", self.matrix.parts() == 2);
         setup.program(&format!("spmv-csr/{file}.cl"), &defines)
     }

@@ -94,3 +94,32 @@ fn rounds_are_pooled_and_a_crash_is_met_only_once() {
     let timing = records[3].timing.as_ref().unwrap();
     assert_eq!((timing.rounds.len(), timing.rounds.iter().sum::<usize>()), (3, timing.samples_ms.len()));
 }
+
+#[test]
+fn what_cannot_be_judged_is_undecided_and_the_advice_settles_it() {
+    let sandbox = Sandbox::new();
+    sandbox.run("sgemm --size 16 --budget 0.01 --variant naive");
+    // A's samples are calm, and B's show a machine that was busy with other things.
+    for (folder, ms, other_work) in [("a run", 1.0, 0.0), ("b", 2.0, 0.5)] {
+        sandbox.store_changed("out", folder, |run| {
+            let timing = run.records[0].timing.as_mut().unwrap();
+            (timing.samples_ms, timing.gauge_us, timing.other_work) = (vec![ms; 9], Vec::new(), vec![other_work]);
+        });
+    }
+    let finished = sandbox.kernelmark("compare 'a run/' b/results.json");
+    assert!(finished.code == 3 && !finished.stdout.contains("passed"), "{}", finished.stdout);
+    assert!(finished.stdout.contains("UNDECIDED") && finished.stdout.contains("busy cores in B"));
+    let commands: Vec<_> = finished.stdout.lines().filter_map(|line| line.strip_prefix("    kernelmark ")).collect();
+    assert_eq!(commands[2], "compare 'a run-10-rounds' b-10-rounds");
+    assert_eq!(sandbox.kernelmark(commands[0]).code, 0);
+    assert_eq!(sandbox.stored("a run-10-rounds").records[0].timing.as_ref().unwrap().rounds.len(), 10);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn corpus_slowdowns_never_pass() {
+    let gate = std::env::var("KERNELMARK_CORPUS").unwrap() + "/faults/gate";
+    let code = |name| Sandbox::new().kernelmark(&format!("compare '{gate}/{name}/before' '{gate}/{name}/after'")).code;
+    assert_eq!(["mostly-slow", "ten-times"].map(code), [1; 2]);
+    assert!([1, 3].contains(&code("twice")));
+}

@@ -70,8 +70,8 @@ fn inputs_rounded_to_tf32() {
 
 #[test]
 fn a_kernel_that_is_right_only_the_first_time() {
-    let spoil = format!("{STORE} if (m == 1) *(global float *)a += 1.0f;");
-    assert!(caught(STORE, &spoil, "--size 1").starts_with("the first launch was right"));
+    let spoil = "store(g, row, col, isnan(*c) ? sum : 0.0f);";
+    assert!(caught(STORE, spoil, "--size 1").starts_with("the first launch was right"));
 }
 
 #[test]
@@ -91,22 +91,26 @@ fn every_benchmark_has_a_check_that_can_fail() {
     }
 }
 
+/// Each term is smaller than what rounding may do to its sum.
 #[test]
-fn a_long_row_of_a_users_matrix_cannot_be_left_out() {
+fn one_term_of_a_very_long_sum_cannot_be_left_out() {
     let sandbox = Sandbox::new();
     let entries: String = (1..=200_000).map(|col| format!("1 {col}\n")).collect();
     sandbox.write("row.mtx", &format!("%%MatrixMarket matrix coordinate pattern general\n1 200000 200000\n{entries}"));
-    let run = || {
-        sandbox
-            .run("spmv-csr row.mtx --precision f32 --check --variant baseline --kernel-dir kernels")
-            .1
-            .remove(0)
-            .status
-    };
-    sandbox.plant("spmv-csr/baseline.cl", "= sum;", "= 1 * sum;");
-    assert_eq!(run(), Status::Ok);
-    sandbox.plant("spmv-csr/baseline.cl", "= 1 * sum;", "= 0 * sum;");
-    assert_eq!(run(), Status::Wrong);
+    sandbox.write("wide.mtx", "%%MatrixMarket matrix coordinate real general\n1 2 2\n1 1 1e30\n1 2 1\n");
+    let cases = [
+        "spmv-csr row.mtx --precision f32 --variant baseline",
+        "spmv-csr wide.mtx --variant baseline",
+        "sgemm --size 1x1x2000000 --alpha 0.3 --variant naive",
+    ];
+    let run = |case| sandbox.run(&format!("{case} --check --kernel-dir kernels")).1.remove(0);
+    assert_eq!(sandbox.kernelmark("kernels export kernels").code, 0);
+    assert_eq!(cases.map(|case| run(case).status), [Status::Ok; 3]);
+    sandbox.plant("spmv-csr/baseline.cl", "entry < end", "entry + 1 < end");
+    sandbox.plant("sgemm/naive.cl", "uint i = 0", "uint i = 1");
+    for record in cases.map(run) {
+        assert!(record.status == Status::Wrong && record.reason.starts_with("with whole numbers"), "{record:?}");
+    }
 }
 
 #[test]

@@ -29,13 +29,21 @@ fn a_hang_on_one_shape() {
     assert_eq!((code, statuses), (1, vec![Status::Timeout, Status::Ok]));
 }
 
+/// Under any prediction, and however large the case.
 #[test]
-fn a_variant_that_is_merely_slow() {
-    // A fraction of a second on the default case, which the rate is taken from, and hours on these.
-    let crawl = format!("for (uint term = 0; term < k; term++) {}", delay("k / 128"));
-    let (code, statuses, reason) = statuses(&crawl, "--size 1x1x30000000 --size 1x1x30000001 --launch-limit 5");
-    assert_eq!((code, statuses), (0, [Status::Skipped, Status::Ok].repeat(2)));
-    assert!(reason.starts_with("too slow"));
+fn a_hang_on_a_large_case_is_no_mere_slowness() {
+    let (code, statuses, _) =
+        statuses("for (volatile int stuck = k == 3000000; stuck;) {}", "--size 1x1x3000000 --launch-limit 5");
+    assert_eq!((code, statuses), (1, vec![Status::Timeout, Status::Ok]));
+}
+
+#[test]
+fn a_variant_that_is_merely_slow_is_never_launched() {
+    // It would take minutes, and crash at the end.
+    let crawl = format!("for (uint term = 0; term < k; term++) {} if (k == 30000000) c[1L << 44] = 0;", delay("9000"));
+    let (code, statuses, reason) = statuses(&crawl, "--size 1x1x30000000");
+    assert_eq!((code, statuses), (0, vec![Status::Skipped, Status::Ok]));
+    assert!(reason.starts_with("too slow: a launch would take about"), "{reason}");
 }
 
 #[test]

@@ -39,3 +39,22 @@ fn a_fault_in_any_of_its_kernels_is_caught_and_writes_no_tracks() {
         assert!(!finished.stderr.contains("tracks.csv"));
     }
 }
+
+/// Each option spoils another quarter of the frames. Of the 30, only four are solved in f64.
+#[test]
+fn a_fault_in_some_frames_is_caught_in_the_first_of_them() {
+    let (mut frames, sandbox) = (Vec::new(), Sandbox::new());
+    let store = "field[window.offset + i * window.cols + j] = ";
+    sandbox.plant(
+        "leukocyte/simd.cl",
+        store,
+        &format!("{store} (as_uint(image[5]) / 64 % 4 == PICK) * (i == 9) * 0.01f + "),
+    );
+    for pick in 0..4 {
+        let arguments = "--synthetic 1 --frames 30 --check --variant auto --kernel-dir kernels";
+        let (_, records) = sandbox.run(&format!("leukocyte {arguments} --build-options -DPICK={pick}"));
+        frames.push(records[0].reason.strip_prefix("in frame ").unwrap().split(',').next().unwrap().to_owned());
+    }
+    frames.retain(|frame| !["1", "10", "20", "30"].contains(&frame.as_str()));
+    assert!(frames.len() >= 2, "{frames:?}");
+}

@@ -1,18 +1,31 @@
 //! The suite through its real binary, on the CPU device.
 
+#[cfg(unix)]
+mod amd;
 mod arguments;
+#[cfg(unix)]
 mod cluster;
 mod compare;
 mod convolution;
+#[cfg(target_os = "linux")]
+mod drivers;
 mod faults;
+#[cfg(unix)]
 mod isolation;
 mod leukocyte;
+#[cfg(target_os = "linux")]
+mod limits;
+#[cfg(unix)]
+mod mesa;
 mod oclgrind;
 mod outputs;
+#[cfg(unix)]
 mod own_kernel;
 mod report;
 mod reproduce;
+#[cfg(unix)]
 mod second_runtime;
+mod stale;
 mod stored;
 mod timing;
 mod tuner;
@@ -67,6 +80,7 @@ impl Sandbox {
     }
 
     /// Runs a shell script in which `$KERNELMARK` is the program.
+    #[cfg(unix)]
     fn shell(&self, script: &str) -> Finished {
         let mut command = Command::new("bash");
         command.args(["-c", script]).current_dir(&self.folder).env("KERNELMARK", env!("CARGO_BIN_EXE_kernelmark"));

@@ -4,7 +4,7 @@
 use crate::Sandbox;
 use crate::second_runtime::assert_each_passed_a_case;
 use kernelmark_harness::device::DeviceKind;
-use kernelmark_harness::record::Record;
+use kernelmark_harness::record::{Record, Status};
 
 /// The awkward cases, and some that have several tiles and work-groups. Mesa has no f64.
 pub const CASES: [&str; 8] = [
@@ -52,4 +52,19 @@ fn mesa_passes_every_portable_variant_as_a_gpu_and_as_a_cpu() {
             all_pass(&version, kind, CASES.map(String::from));
         }
     }
+}
+
+#[test]
+#[ignore = "needs KERNELMARK_MESA"]
+fn mesa_has_no_f64_so_spmv_runs_in_f32_unless_told_otherwise() {
+    let sandbox = Sandbox::new().with("MESA", &versions()[0]);
+    let run = |arguments: &str| {
+        let flags = "--quick --check --variant vector --out out --overwrite";
+        let finished = sandbox.shell(&format!(r#""$MESA" "$KERNELMARK" run {arguments} {flags}"#));
+        let record = sandbox.stored("out").records.pop().unwrap();
+        (finished.stderr.contains("has no f64, so spmv-csr runs with --precision=f32"), record.case, record.status)
+    };
+    assert_eq!(run(""), (true, "stencil27:24,f32".into(), Status::Ok));
+    assert_eq!(run("spmv-csr dense:2"), (true, "dense:2,f32".into(), Status::Ok));
+    assert_eq!(run("spmv-csr dense:2 --precision f64"), (false, "dense:2".into(), Status::Skipped));
 }

@@ -5,7 +5,7 @@ use crate::{STORE, Sandbox};
 use kernelmark_harness::record::{Kind, Status};
 use std::path::Path;
 
-/// Plain `oclgrind program` crashes when PoCL is installed too, so its runtime is loaded in the loader's place.
+/// With Oclgrind's runtime in the loader's place.
 fn sandbox() -> Sandbox {
     let folders = ["/usr/lib/oclgrind", "/usr/lib/x86_64-linux-gnu/oclgrind", "/usr/lib64/oclgrind", "/usr/local/lib"];
     let runtime = folders.iter().map(|folder| Path::new(folder).join("liboclgrind-rt.so")).find(|path| path.exists());
@@ -119,4 +119,19 @@ fn oclgrind_as_a_small_device_gets_adapted_or_skipped_variants() {
     let statuses: Vec<_> = records.iter().map(|record| record.status).collect();
     assert_eq!((finished.code, statuses), (0, vec![Status::Skipped, Status::Skipped, Status::Ok, Status::Ok]));
     assert_eq!(records[0].reason, "needs work-groups of 256, and the device allows 16");
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs Oclgrind"]
+fn oclgrind_runs_the_program_as_it_does_any_other() {
+    let sandbox = Sandbox::new();
+    sandbox.plant("sgemm/naive.cl", STORE, "store(g, row, col, a[m * k] == 7.0f ? 0.0f : sum);");
+    let finished =
+        sandbox.shell("oclgrind $KERNELMARK run sgemm --size 2 --quick --variant naive --kernel-dir kernels");
+    assert!(
+        finished.code == 0 && finished.stdout.contains("Oclgrind") && findings(&finished.stderr),
+        "{}",
+        finished.stderr
+    );
 }

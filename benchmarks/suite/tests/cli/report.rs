@@ -111,6 +111,7 @@ fn variants_of_one_benchmark_and_kind_differ_in_colour() {
 }
 
 /// Loads the page in frames of two widths, with no way to reach a host, and prints what it finds in each.
+#[cfg(unix)]
 const FRAMES: &str = r#"<iframe src="both/report.html" width="360"></iframe><iframe src="both/report.html" width="1400"></iframe>
 <script>onload = () => document.title = [...document.querySelectorAll("iframe")].map(({contentWindow: frame}) => {
   const page = frame.document, all = selector => [...page.querySelectorAll(selector)];
@@ -122,6 +123,7 @@ const FRAMES: &str = r#"<iframe src="both/report.html" width="360"></iframe><ifr
 }).join("; ")</script>"#;
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs Chromium"]
 fn chromium_shows_the_page_wide_and_narrow_with_no_network() {
     let sandbox = with_hostile_run();

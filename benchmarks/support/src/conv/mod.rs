@@ -3,6 +3,7 @@
 mod case;
 mod layer;
 mod slices;
+mod smaller;
 mod spelling;
 mod stage;
 mod sums;
@@ -108,7 +109,7 @@ impl Convolution {
 
     /// The direct algorithm's work, whichever algorithm runs.
     pub fn work(&self) -> Work {
-        let flops = self.case.layers.iter().map(|layer| 2.0 * layer.output_len() as f64 * layer.terms() as f64).sum();
+        let flops = smaller::flops(&self.case.layers);
         let weights: usize = self.filters.iter().map(|filters| filters.weights.len() + filters.bias.len()).sum();
         Work { flops, bytes: 4.0 * (self.input.len() + weights + self.last().output_len()) as f64 }
     }

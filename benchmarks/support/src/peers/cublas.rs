@@ -8,6 +8,7 @@ use crate::gemm::Shape;
 use kernelmark_harness::record::Costs;
 use kernelmark_harness::{Result, Setup};
 use std::ptr::null_mut;
+use std::rc::Rc;
 use std::time::Instant;
 
 /// Twice what NVIDIA recommends for Hopper.
@@ -32,10 +33,11 @@ pub(super) struct Operands {
 /// Searches the algorithms, untimed, and makes the fastest this variant.
 pub fn sgemm(setup: &mut Setup, gemm: &HostGemm) -> Result<()> {
     let cuda = Cuda::open(setup.device())?;
-    let library = Library::open(
-        "cuBLAS",
-        &["libcublas.so.13", "libcublas.so.12", "libcublas.so.11", "cublas64_13.dll", "cublas64_12.dll"],
-    )?;
+    let files = ["libcublas.so.13", "libcublas.so.12", "libcublas.so.11", "cublas64_13.dll", "cublas64_12.dll"];
+    cuda.with_library("cuBLAS", &files, |library| search(setup, cuda.clone(), library, gemm))
+}
+
+fn search(setup: &mut Setup, cuda: Rc<Cuda>, library: Library, gemm: &HostGemm) -> Result<()> {
     let HostGemm { shape, a, b, c } = gemm.column_major();
     let workspace = cuda.allocate(WORKSPACE_BYTES / 4)?;
     let start = Instant::now();

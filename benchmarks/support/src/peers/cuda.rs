@@ -1,9 +1,11 @@
 //! Enough of CUDA's driver interface to run a peer on the card behind an OpenCL device.
 
 use super::library::{Library, Pointer, call};
+use kernelmark_harness::device::digest;
 use kernelmark_harness::{DeviceInfo, Error, Result, require};
 use std::cell::Cell;
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CString, c_char};
+use std::path::PathBuf;
 use std::ptr::null_mut;
 use std::rc::Rc;
 use std::time::Instant;
@@ -11,22 +13,9 @@ use std::time::Instant;
 /// What the host is given to queue one call while the device waits: at first, and at most if it proves to need more.
 const HOLD_NS: [u64; 2] = [40_000, 500_000];
 
-/// A kernel that ends after the given nanoseconds.
-const HOLD_PTX: &CStr = c".version 6.0
-.target sm_50
-.address_size 64
-.visible .entry hold(.param .u64 duration) {
-    .reg .u64 end, now;
-    .reg .pred early;
-    ld.param.u64 end, [duration];
-    mov.u64 now, %globaltimer;
-    add.u64 end, end, now;
-again:
-    mov.u64 now, %globaltimer;
-    setp.lt.u64 early, now, end;
-    @early bra again;
-    ret;
-}";
+const HELPERS: &str = concat!(include_str!("helpers.ptx"), "\0");
+/// The threads in a block of the digest, and the most blocks.
+const DIGEST_GRID: [usize; 2] = [256, 1024];
 
 /// Runs a function when dropped, to free what a library made.
 pub(super) struct Cleanup(pub Box<dyn Fn() -> Result<()>>);
@@ -41,6 +30,7 @@ impl Drop for Cleanup {
 pub(super) struct Cuda {
     driver: Library,
     hold: Pointer,
+    digest: Pointer,
     hold_ns: Cell<u64>,
     _module: Cleanup,
 }
@@ -49,6 +39,8 @@ pub(super) struct Cuda {
 pub(super) struct Memory {
     address: u64,
     pub len: usize,
+    /// The digest of what was uploaded.
+    pub sealed: Option<u32>,
     _allocation: Cleanup,
 }
 
@@ -66,7 +58,7 @@ impl Cuda {
         let unplaced = || Error::Unsupported("the OpenCL driver does not give the card's PCI address".into());
         let address = device.pci_address.clone().and_then(|address| CString::new(address).ok()).ok_or_else(unplaced)?;
         let driver = Library::open("CUDA", &["libcuda.so.1", "nvcuda.dll"])?;
-        let (mut card, mut context, mut module, mut hold) = (0, null_mut(), null_mut(), null_mut());
+        let (mut card, [mut context, mut module, mut hold, mut digest]) = (0, [null_mut(); 4]);
         // SAFETY: the types are those of cuda.h; the pointers are to live locals and C strings. The primary context is
         // retained for the life of the process.
         unsafe {
@@ -74,13 +66,34 @@ impl Cuda {
             call!(driver, cuDeviceGetByPCIBusId(&mut card => *mut i32, address.as_ptr() => *const c_char))?;
             call!(driver, cuDevicePrimaryCtxRetain(&mut context => *mut Pointer, card => i32))?;
             call!(driver, cuCtxSetCurrent(context => Pointer))?;
-            call!(driver, cuModuleLoadData(&mut module => *mut Pointer, HOLD_PTX.as_ptr() => *const c_char))?;
+            call!(driver, cuModuleLoadData(&mut module => *mut Pointer, HELPERS.as_ptr() => *const u8))?;
             let _module = Cleanup(Box::new(move || call!(driver, cuModuleUnload(module => Pointer))));
-            call!(driver, cuModuleGetFunction(
-                &mut hold => *mut Pointer, module => Pointer, c"hold".as_ptr() => *const c_char,
-            ))?;
-            Ok(Rc::new(Self { driver, hold, hold_ns: Cell::new(HOLD_NS[0]), _module }))
+            for (kernel, name) in [(&mut hold, c"hold"), (&mut digest, c"digest")] {
+                call!(driver, cuModuleGetFunction(
+                    kernel => *mut Pointer, module => Pointer, name.as_ptr() => *const c_char,
+                ))?;
+            }
+            Ok(Rc::new(Self { driver, hold, digest, hold_ns: Cell::new(HOLD_NS[0]), _module }))
         }
+    }
+
+    /// Sets a peer up with the newest installed library that can serve the card: CUDA 13 cannot serve a V100, for one.
+    pub fn with_library(
+        &self,
+        name: &'static str,
+        files: &[&str],
+        set_up: impl FnMut(Library) -> Result<()>,
+    ) -> Result<()> {
+        let installed = std::fs::read_dir("/usr/local").into_iter().flatten().flatten();
+        let toolkits = installed.filter(|entry| entry.file_name().to_string_lossy().starts_with("cuda"));
+        let mut toolkits: Vec<PathBuf> = toolkits.map(|entry| entry.path().join("lib64")).collect();
+        toolkits.sort_by(|a, b| b.cmp(a));
+        let path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+        let folders: Vec<_> =
+            std::env::split_paths(&path).filter(|folder| folder.is_absolute()).chain(toolkits).collect();
+        let outcome = Library::first_that_serves(name, files, &folders, set_up);
+        // A fault on the card is a failure, whatever the library made of it.
+        self.finish().and(outcome)
     }
 
     pub fn allocate(&self, len: usize) -> Result<Memory> {
@@ -92,6 +105,7 @@ impl Cuda {
             Ok(Memory {
                 address,
                 len,
+                sealed: None,
                 _allocation: Cleanup(Box::new(move || call!(driver, cuMemFree_v2(address => u64)))),
             })
         }
@@ -99,13 +113,19 @@ impl Cuda {
 
     pub fn upload(&self, values: &[f32]) -> Result<Memory> {
         let memory = self.allocate(values.len())?;
+        self.write(&memory, 0, values)?;
+        Ok(Memory { sealed: Some(digest(bytemuck::cast_slice(values))), ..memory })
+    }
+
+    /// Copies `values` to the elements from `first` on.
+    pub fn write(&self, memory: &Memory, first: usize, values: &[f32]) -> Result<()> {
+        assert!(first + values.len() <= memory.len);
         // SAFETY: the types are those of cuda.h; both sides have this many bytes, and the copy is synchronous.
         unsafe {
             call!(self.driver, cuMemcpyHtoD_v2(
-                memory.address => u64, values.as_ptr() => *const f32, size_of_val(values) => usize,
-            ))?;
+                memory.at(first) => u64, values.as_ptr() => *const f32, size_of_val(values) => usize,
+            ))
         }
-        Ok(memory)
     }
 
     pub fn download(&self, memory: &Memory, range: std::ops::Range<usize>) -> Result<Vec<f32>> {
@@ -132,13 +152,27 @@ impl Cuda {
 
     /// Keeps the card busy while the host queues that many calls.
     fn hold(&self, calls: usize) -> Result<()> {
-        let mut duration = calls as u64 * self.hold_ns.get();
-        let mut arguments = [(&raw mut duration).cast()];
-        // SAFETY: the types are those of cuda.h; the kernel takes one u64, which the call copies.
+        self.launch(self.hold, [1, 1], &mut [calls as u64 * self.hold_ns.get()])
+    }
+
+    /// The digest of some elements, which stay on the card. `total` is a word to work in.
+    pub fn digest(&self, memory: &Memory, range: std::ops::Range<usize>, total: &Memory) -> Result<u32> {
+        let grid @ [threads, blocks] = [DIGEST_GRID[0], range.len().div_ceil(DIGEST_GRID[0]).clamp(1, DIGEST_GRID[1])];
+        let mut arguments = [memory.at(range.start), range.len() as u64, (threads * blocks) as u64, total.at(0)];
+        self.fill(total, 0..1, 0)?;
+        self.launch(self.digest, grid, &mut arguments)?;
+        Ok(self.download(total, 0..1)?[0].to_bits())
+    }
+
+    /// Queues a kernel of `helpers.ptx`.
+    fn launch(&self, kernel: Pointer, [threads, blocks]: [usize; 2], arguments: &mut [u64]) -> Result<()> {
+        let mut pointers: Vec<Pointer> =
+            arguments.iter_mut().map(|argument| std::ptr::from_mut(argument).cast()).collect();
+        // SAFETY: the types are those of cuda.h; these kernels take only u64s, which the call copies.
         unsafe {
             call!(self.driver, cuLaunchKernel(
-                self.hold => Pointer, 1 => u32, 1 => u32, 1 => u32, 1 => u32, 1 => u32, 1 => u32, 0 => u32,
-                null_mut() => Pointer, arguments.as_mut_ptr() => *mut Pointer, null_mut() => *mut Pointer,
+                kernel => Pointer, blocks as u32 => u32, 1 => u32, 1 => u32, threads as u32 => u32, 1 => u32, 1 => u32,
+                0 => u32, null_mut() => Pointer, pointers.as_mut_ptr() => *mut Pointer, null_mut() => *mut Pointer,
             ))
         }
     }

@@ -2,7 +2,7 @@
 
 use super::cuda::{Cuda, Memory};
 use kernelmark_harness::check::Mismatch;
-use kernelmark_harness::device::{GUARD_WORD, POISON};
+use kernelmark_harness::device::{GUARD_WORD, POISON, Stale};
 use kernelmark_harness::measure::{Readback, Runner, Timer};
 use kernelmark_harness::{Outputs, Result};
 use std::rc::Rc;
@@ -20,6 +20,8 @@ pub(super) struct Output {
     initial: Option<Memory>,
     /// Fresh copies of `initial` for all launches of a batch but the last.
     spares: Vec<Memory>,
+    /// Where digests are added up.
+    total: Memory,
     /// Whether each two words are an f64.
     doubles: bool,
 }
@@ -29,7 +31,7 @@ impl Output {
         let memory = cuda.allocate(len + 2 * GUARD)?;
         cuda.fill(&memory, 0..memory.len, GUARD_WORD)?;
         let initial = initial.map(|values| cuda.upload(values)).transpose()?;
-        Ok(Self { memory, initial, spares: Vec::new(), doubles: false })
+        Ok(Self { memory, initial, spares: Vec::new(), total: cuda.allocate(1)?, doubles: false })
     }
 
     pub fn of_doubles(cuda: &Cuda, len: usize) -> Result<Self> {
@@ -69,6 +71,13 @@ impl Runner for CudaRunner {
         self.cuda.finish()
     }
 
+    /// The workspace is the library's own affair: cuSPARSE keeps its preprocessing there.
+    fn spoil(&mut self, stale: &Stale) -> Result<()> {
+        let mut words = self.cuda.download(&self.output.memory, self.output.inside())?;
+        stale.spoil(bytemuck::cast_slice_mut(&mut words));
+        self.cuda.write(&self.output.memory, GUARD, &words)
+    }
+
     fn restore(&mut self) -> Result<()> {
         self.output.initial.iter().try_for_each(|initial| self.cuda.copy(initial, self.output.address()))?;
         self.cuda.finish()
@@ -86,6 +95,21 @@ impl Runner for CudaRunner {
             }
         }
         self.cuda.time(launches, |index| (self.launch)(addresses[index]))
+    }
+
+    fn digest(&mut self) -> Result<Option<u32>> {
+        self.cuda.digest(&self.output.memory, self.output.inside(), &self.output.total).map(Some)
+    }
+
+    fn changed_input(&mut self) -> Result<Option<usize>> {
+        for (index, memory) in self.held.iter().enumerate() {
+            if let Some(sealed) = memory.sealed
+                && self.cuda.digest(memory, 0..memory.len, &self.output.total)? != sealed
+            {
+                return Ok(Some(index));
+            }
+        }
+        Ok(None)
     }
 
     fn read_back(&mut self) -> Result<Readback> {

@@ -7,6 +7,7 @@ use kernelmark_harness::check::Real;
 use kernelmark_harness::record::Costs;
 use kernelmark_harness::{Result, Setup, require};
 use std::ptr::null_mut;
+use std::rc::Rc;
 use std::time::Instant;
 
 /// `cusparseSpMVAlg_t`.
@@ -53,8 +54,12 @@ struct Prepared {
 /// Tries both algorithms, untimed, and makes the faster this variant.
 pub fn spmv<T: Real>(setup: &mut Setup, csr: &HostCsr<T>) -> Result<()> {
     let cuda = Cuda::open(setup.device())?;
-    let library = Library::open("cuSPARSE", &["libcusparse.so.12", "cusparse64_12.dll"])?;
     require!(!csr.columns.is_empty(), "the matrix has no entries");
+    let files = ["libcusparse.so.12", "cusparse64_12.dll"];
+    cuda.with_library("cuSPARSE", &files, |library| search(setup, cuda.clone(), library, csr))
+}
+
+fn search<T: Real>(setup: &mut Setup, cuda: Rc<Cuda>, library: Library, csr: &HostCsr<T>) -> Result<()> {
     let (rows, parts, double) = (csr.starts.len() - 1, 1 + usize::from(csr.complex), size_of::<T>() == 8);
     assert_eq!(csr.values.len(), parts * csr.columns.len());
 

@@ -8,21 +8,25 @@ use std::ffi::{CStr, c_char};
 type Sgemm =
     unsafe extern "C" fn(i32, i32, i32, i32, i32, i32, f32, *const f32, i32, *const f32, i32, f32, *mut f32, i32);
 
-/// `cblas_sgemm`, with as many threads as the OpenCL device has compute units.
+/// On Fedora, the usual name is the serial build, and those with threads and with OpenMP have a letter more.
+const FILES: &[&str] =
+    &["libopenblasp.so.0", "libopenblaso.so.0", "libopenblas.so.0", "libopenblas.dylib", "libopenblas.dll"];
+
+/// `cblas_sgemm`, with as many threads as the OpenCL device has compute units if the library can have them.
 pub fn sgemm(setup: &mut Setup, gemm: &HostGemm) -> Result<()> {
     require!(setup.device().is_cpu(), "runs on the host, so it is a peer of CPU devices only");
-    let library = Library::open("OpenBLAS", &["libopenblas.so.0", "libopenblas.dylib", "libopenblas.dll"])?;
-    let threads = setup.device().compute_units;
+    let library = Library::open("OpenBLAS", FILES)?;
     // SAFETY: these are the declarations in OpenBLAS's cblas.h; the configuration is a static C string.
-    let (sgemm, config) = unsafe {
-        library.function::<unsafe extern "C" fn(i32)>("openblas_set_num_threads")?(threads as i32);
+    let (sgemm, threads, config) = unsafe {
+        library.function::<unsafe extern "C" fn(i32)>("openblas_set_num_threads")?(setup.device().compute_units as i32);
+        let threads = library.function::<unsafe extern "C" fn() -> i32>("openblas_get_num_threads")?();
         let config = library.function::<unsafe extern "C" fn() -> *const c_char>("openblas_get_config")?();
-        (library.function::<Sgemm>("cblas_sgemm")?, CStr::from_ptr(config).to_string_lossy())
+        (library.function::<Sgemm>("cblas_sgemm")?, threads, CStr::from_ptr(config).to_string_lossy())
     };
     require!(!config.contains("USE64BITINT"), "this OpenBLAS takes 64-bit integers");
     // The rest of the configuration is build switches. What is left is the version and the kernels in use.
     let words: Vec<_> = config.split_whitespace().filter(|word| !word.contains('_')).collect();
-    setup.describe(format!("{}, {threads} threads", words.join(" ")));
+    setup.describe(format!("{}, {threads} thread{}", words.join(" "), if threads == 1 { "" } else { "s" }));
 
     let HostGemm { shape, a, b, c } = gemm.column_major();
     let (a, b) = (a[shape.a.offset..].to_vec(), b[shape.b.offset..].to_vec());

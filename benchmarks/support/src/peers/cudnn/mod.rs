@@ -43,12 +43,17 @@ struct Algorithm {
 
 /// Searches the algorithms, untimed, and makes the fastest that passes the check this variant.
 pub fn convolve(setup: &mut Setup, convolution: &Convolution) -> Result<()> {
-    let (Filters { layer, weights, bias }, case) = (convolution.single()?, &convolution.case);
+    let (Filters { layer, weights, .. }, case) = (convolution.single()?, &convolution.case);
     let cuda = Cuda::open(setup.device())?;
     require!(case.activation != Activation::LeakyRelu, "has no leaky ReLU for NCHW in FP32");
     let largest = convolution.input.len().max(weights.len()).max(layer.output_len());
     require!(largest <= i32::MAX as usize, "its classic interface indexes tensors in 32 bits");
-    let library = Library::open("cuDNN", &["libcudnn.so.9", "cudnn64_9.dll"])?;
+    let files = ["libcudnn.so.9", "cudnn64_9.dll"];
+    cuda.with_library("cuDNN", &files, |library| search(setup, cuda.clone(), library, convolution))
+}
+
+fn search(setup: &mut Setup, cuda: Rc<Cuda>, library: Library, convolution: &Convolution) -> Result<()> {
+    let (Filters { layer, weights, bias }, case) = (convolution.single()?, &convolution.case);
     let start = Instant::now();
     let (input, weights, output) =
         (cuda.upload(&convolution.input)?, cuda.upload(weights)?, Output::new(&cuda, layer.output_len(), None)?);
