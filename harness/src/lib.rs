@@ -2,44 +2,42 @@
 //!
 //! A [`Benchmark`] says what its cases are, how to make inputs, what the right answer is and how each [`Variant`]
 //! launches. [`main`] turns one or more of them into a program that checks, times, tunes and reports;
-//! [`InProcess`] runs them inside a test or under criterion.
+//! [`InProcess`] runs them inside a test or under criterion. This crate is the command line, and has the names of the
+//! others that a benchmark needs.
 
-mod array;
-mod assets;
-mod benchmark;
-pub mod check;
-mod cli;
 mod compare;
-pub mod device;
-mod entry;
-mod error;
-mod execute;
-mod in_process;
-mod kernel_dir;
-mod launcher;
-pub mod measure;
-mod params;
-pub mod peaks;
-mod process;
+mod console;
+mod invocation;
+mod options;
+mod program;
 mod published;
-pub mod random;
-pub mod record;
-mod report;
+mod reproduce;
+mod rerun;
 mod sanitize;
-mod schedule;
-mod setup;
-mod tune;
+mod tasks;
+mod tools;
 
-pub use array::Array;
-pub use assets::{Assets, cache_folder};
-pub use benchmark::{Benchmark, Case, Footprint, Variant, Work};
-pub use check::Outputs;
-pub use cli::{Subcommand, main, suite_main};
-pub use device::{Buffer, Defines, DeviceInfo, Grid};
-pub use entry::Entry;
-pub use error::{Error, Result};
-pub use in_process::InProcess;
-pub use params::Params;
-pub use peaks::Arithmetic;
-pub use report::write_atomically;
-pub use setup::Setup;
+pub use kernelmark_bench::*;
+pub use kernelmark_engine::InProcess;
+pub use program::{main, suite_main};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// A wrong answer, a failed case or a regression.
+const FAILED: u8 = 1;
+/// Usage, input or no device.
+const COULD_NOT_RUN: u8 = 2;
+/// A comparison that cannot rule out a large slowdown.
+const UNDECIDED: u8 = 3;
+
+/// The files of all these benchmarks.
+fn files_of<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Files {
+    entries.into_iter().map(|entry| &entry.files).collect()
+}
+
+/// Prints an error, if there is one.
+fn status(outcome: Result<u8>) -> u8 {
+    outcome.unwrap_or_else(|error| {
+        note!("error: {error}");
+        COULD_NOT_RUN
+    })
+}

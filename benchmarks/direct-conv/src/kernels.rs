@@ -1,41 +1,41 @@
 //! Launching the plainer kernels of `kernels/direct-conv`.
 
 use crate::MAX_UNROLLED_TAPS;
+use kernelmark_conv::Conv;
 use kernelmark_harness::{Grid, Result, Setup, require};
-use kernelmark_support::conv::Stage;
 
-pub(crate) fn naive(setup: &mut Setup, stage: &Stage) -> Result<()> {
-    let (layer, program) = (&stage.layer, setup.program("direct-conv/naive.cl", &stage.defines())?);
+pub(crate) fn naive(setup: &mut Setup, conv: &Conv) -> Result<()> {
+    let (layer, program) = (&conv.layer, setup.program("direct-conv/naive.cl", &conv.defines())?);
     let grid = Grid::covering([layer.pixels() / layer.batch, layer.filters, layer.batch], [setup.group_size(64), 1, 1]);
-    stage.launch(setup, &program, "naive", grid, stage.weights)
+    conv.launch(setup, &program, "naive", grid, conv.weights)
 }
 
-pub(crate) fn baseline(setup: &mut Setup, stage: &Stage) -> Result<()> {
-    let (layer, params) = (&stage.layer, setup.params("direct-conv/baseline", &[])?);
+pub(crate) fn baseline(setup: &mut Setup, conv: &Conv) -> Result<()> {
+    let (layer, params) = (&conv.layer, setup.params("direct-conv/baseline", &[])?);
     let [tile_x, tile_y, buckets] = ["tile_x", "tile_y", "buckets"].map(|name| params[name]);
     require!(layer.taps[0] * layer.taps[1] <= MAX_UNROLLED_TAPS, "is for filters of up to {MAX_UNROLLED_TAPS} taps");
     setup.require_local_memory((4 * buckets * layer.reach(0, tile_y)).saturating_mul(layer.reach(1, tile_x)))?;
     let (bucket, [down, across]) = (tile_x * tile_y, layer.out_size());
     let blocks = layer.group_filters().div_ceil(bucket * buckets);
-    let weights = setup.prepare(|| stage.packed([blocks * buckets, layer.terms(), bucket], 1));
-    let program = setup.program("direct-conv/baseline.cl", &stage.defines().and(params.defines()))?;
+    let weights = setup.prepare(|| conv.packed([blocks * buckets, layer.terms(), bucket], 1));
+    let program = setup.program("direct-conv/baseline.cl", &conv.defines().and(params.defines()))?;
     let groups = [across.div_ceil(tile_x), down.div_ceil(tile_y), layer.batch * layer.groups * blocks];
-    stage.launch(setup, &program, "baseline", Grid::groups(groups, [tile_x, tile_y, buckets]), &weights)
+    conv.launch(setup, &program, "baseline", Grid::groups(groups, [tile_x, tile_y, buckets]), &weights)
 }
 
-pub(crate) fn float4(setup: &mut Setup, stage: &Stage) -> Result<()> {
-    let (layer, blocks) = (&stage.layer, stage.layer.group_filters().div_ceil(4));
+pub(crate) fn float4(setup: &mut Setup, conv: &Conv) -> Result<()> {
+    let (layer, blocks) = (&conv.layer, conv.layer.group_filters().div_ceil(4));
     require!(layer.group_channels() == 1 && layer.taps == [3, 3], "is for 3 x 3 filters that read one channel");
-    let weights = setup.prepare(|| stage.packed([blocks, 9, 4], 1));
-    let program = setup.program("direct-conv/float4.cl", &stage.defines())?;
+    let weights = setup.prepare(|| conv.packed([blocks, 9, 4], 1));
+    let program = setup.program("direct-conv/float4.cl", &conv.defines())?;
     let items = [layer.pixels() / layer.batch, layer.groups * blocks, layer.batch];
-    stage.launch(setup, &program, "four_filters", Grid::covering(items, [setup.group_size(256), 1, 1]), &weights)
+    conv.launch(setup, &program, "four_filters", Grid::covering(items, [setup.group_size(256), 1, 1]), &weights)
 }
 
-pub(crate) fn depthwise(setup: &mut Setup, stage: &Stage) -> Result<()> {
+pub(crate) fn depthwise(setup: &mut Setup, conv: &Conv) -> Result<()> {
     /// The most input rows, or columns, that a work-item's unrolled loops may span.
     const MAX_REACH: usize = 64;
-    let (layer, [down, across]) = (&stage.layer, stage.layer.out_size());
+    let (layer, [down, across]) = (&conv.layer, conv.layer.out_size());
     require!(layer.group_channels() == 1, "is for filters that read one channel");
     require!(layer.taps[0] * layer.taps[1] <= MAX_UNROLLED_TAPS, "is for filters of up to {MAX_UNROLLED_TAPS} taps");
     let filters = layer.group_filters().div_ceil(layer.group_filters().div_ceil(4));
@@ -54,14 +54,14 @@ pub(crate) fn depthwise(setup: &mut Setup, stage: &Stage) -> Result<()> {
     let items = layer.batch * layer.groups * blocks * down.div_ceil(rows) * (across / columns);
     require!(items < 1 << 31, "numbers its work-items in 32 bits");
 
-    let weights = setup.prepare(|| stage.packed([blocks, layer.terms().next_multiple_of(4), item_filters], 1));
-    let program = setup.program("direct-conv/depthwise.cl", &stage.defines().and(params.defines()))?;
-    stage.launch(setup, &program, "depthwise", Grid::covering([items], [group]), &weights)
+    let weights = setup.prepare(|| conv.packed([blocks, layer.terms().next_multiple_of(4), item_filters], 1));
+    let program = setup.program("direct-conv/depthwise.cl", &conv.defines().and(params.defines()))?;
+    conv.launch(setup, &program, "depthwise", Grid::covering([items], [group]), &weights)
 }
 
-pub(crate) fn simd(setup: &mut Setup, stage: &Stage) -> Result<()> {
+pub(crate) fn simd(setup: &mut Setup, conv: &Conv) -> Result<()> {
     require!(setup.device().is_cpu(), "is for CPUs");
-    let (layer, filters) = (&stage.layer, stage.layer.group_filters());
+    let (layer, filters) = (&conv.layer, conv.layer.group_filters());
     require!(layer.taps[1] <= MAX_UNROLLED_TAPS, "is for filters up to {MAX_UNROLLED_TAPS} wide");
     let most_filters = if setup.device().vector_width >= 16 { 12 } else { 6 };
     let params = setup.params("direct-conv/simd", &[("item_filters", filters.min(most_filters))])?;
@@ -70,13 +70,13 @@ pub(crate) fn simd(setup: &mut Setup, stage: &Stage) -> Result<()> {
     let phase_length = layer.reach(1, across.next_multiple_of(params["lanes"])).div_ceil(layer.stride[1]);
     let plane = spread_rows.saturating_mul(layer.stride[1] * phase_length);
     require!(plane < 1 << 31, "indexes a padded plane in 32 bits");
-    let spread = stage.scratch(setup, plane.saturating_mul(layer.batch * layer.channels))?;
+    let spread = conv.scratch(setup, plane.saturating_mul(layer.batch * layer.channels))?;
 
     let blocks = filters.div_ceil(item_filters);
-    let weights = setup.prepare(|| stage.packed([blocks, layer.terms(), item_filters], 1));
+    let weights = setup.prepare(|| conv.packed([blocks, layer.terms(), item_filters], 1));
     let defines = params.defines().with("SPREAD_ROWS", spread_rows).with("PHASE_LENGTH", phase_length);
-    let program = setup.program("direct-conv/simd.cl", &stage.defines().and(defines))?;
-    setup.launch(&program, "spread", Grid::groups([layer.channels, layer.batch], [1, 1]), &[&stage.input, &spread])?;
+    let program = setup.program("direct-conv/simd.cl", &conv.defines().and(defines))?;
+    setup.launch(&program, "spread", Grid::groups([layer.channels, layer.batch], [1, 1]), &[&conv.input, &spread])?;
     let grid = Grid::groups([down.div_ceil(rows), layer.groups * blocks, layer.batch], [1, 1, 1]);
-    stage.reading(spread).launch(setup, &program, "simd", grid, &weights)
+    conv.reading(spread).launch(setup, &program, "simd", grid, &weights)
 }

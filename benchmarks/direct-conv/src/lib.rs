@@ -8,11 +8,11 @@ mod register_tile;
 
 use destination::Destination;
 use filter::Filters;
+use kernelmark_conv::peers::{clblast, cudnn};
+use kernelmark_conv::{self as conv, Between, Conv, Convolution, Launcher};
 use kernelmark_harness::check::Verdict;
 use kernelmark_harness::record::Part;
-use kernelmark_harness::{Array, Assets, Benchmark, DeviceInfo, Footprint, Outputs, Result, Setup, Variant, Work};
-use kernelmark_support::conv::{self, Between, Convolution, Launcher, Layer, Stage};
-use kernelmark_support::peers::{clblast, cudnn};
+use kernelmark_harness::{Array, Assets, Benchmark, Extra, Footprint, Outputs, Result, Setup, Variant, Work};
 use picture::Picture;
 use std::path::PathBuf;
 
@@ -77,7 +77,10 @@ impl kernelmark_harness::Case for Case {
     }
 
     fn irrelevant_variants(&self) -> Vec<&'static str> {
-        self.inner().irrelevant_variants()
+        let has_channels =
+            matches!(self, Self::Layer(case) if case.layers.iter().any(|layer| layer.group_channels() > 1));
+        let for_one_channel = ["depthwise", "float4"].into_iter().filter(|_| has_channels);
+        self.inner().irrelevant_variants().into_iter().chain(for_one_channel).collect()
     }
 }
 
@@ -140,18 +143,11 @@ impl Benchmark for DirectConv {
         ]
     }
 
-    fn auto(&self, device: &DeviceInfo) -> Vec<&'static str> {
-        match &self.convolution.case.layers[..] {
-            [layer] => choices(layer, device).iter().map(|(name, _)| *name).collect(),
-            _ => vec!["resident"],
-        }
-    }
-
     fn check(&self, outputs: &Outputs) -> Verdict {
         self.convolution.check(outputs)
     }
 
-    fn inputs(&self) -> Vec<(&'static str, Array)> {
+    fn inputs(&self) -> Vec<(&str, Array)> {
         self.convolution.inputs()
     }
 
@@ -159,30 +155,20 @@ impl Benchmark for DirectConv {
         self.convolution.output(outputs)
     }
 
-    fn export(&self, outputs: &Outputs) -> Result<()> {
-        self.destination.as_ref().map_or(Ok(()), |to| to.write(outputs.get(0)))
+    fn extras(&self) -> Vec<Extra<'_>> {
+        Vec::from_iter(self.destination.as_ref().map(|to| Extra::Export(Box::new(|outputs| to.write(outputs.get(0))))))
     }
 }
 
 impl DirectConv {
-    /// Each layer with what `auto` would run for it alone.
+    /// Each layer with the first of the likeliest kernels that takes it.
     fn chain(&self, setup: &mut Setup, between: Between) -> Result<()> {
-        self.convolution.launch_chain(setup, between, |setup: &mut Setup, stage: &Stage| {
-            let launchers: Vec<_> =
-                choices(&stage.layer, setup.device()).into_iter().map(|(_, launcher)| launcher).collect();
-            stage.run_first(setup, &launchers)
+        self.convolution.launch_chain(setup, between, |setup: &mut Setup, conv: &Conv| {
+            let has_little_reuse = conv.layer.group_channels() == 1 && conv.layer.group_filters() <= 8;
+            let depthwise = has_little_reuse.then_some(kernels::depthwise as Launcher);
+            let launchers =
+                [Some(kernels::simd as Launcher), depthwise, Some(register_tile::launch), Some(kernels::naive)];
+            conv.run_first(setup, &Vec::from_iter(launchers.into_iter().flatten()))
         })
     }
-}
-
-/// Best first.
-fn choices(layer: &Layer, device: &DeviceInfo) -> Vec<(&'static str, Launcher)> {
-    let little_reuse = layer.group_channels() == 1 && layer.group_filters() <= 8;
-    let all: [(_, Launcher, _); 4] = [
-        ("simd", kernels::simd, device.is_cpu()),
-        ("depthwise", kernels::depthwise, little_reuse),
-        ("register-tile", register_tile::launch, true),
-        ("naive", kernels::naive, true),
-    ];
-    all.into_iter().filter(|(_, _, suits)| *suits).map(|(name, launcher, _)| (name, launcher)).collect()
 }

@@ -3,9 +3,9 @@
 use crate::destination::{self, Destination};
 use crate::filter::Filters;
 use image::ColorType;
+use kernelmark_conv::{self as conv, Convolution, Layer};
 use kernelmark_harness::{Case, Error, Footprint, Result};
-use kernelmark_support::conv::{self, Convolution, Layer};
-use kernelmark_support::decode;
+use kernelmark_images as decode;
 use std::path::{Path, PathBuf};
 
 /// An image whose header has been read, and what to do with it.

@@ -1,11 +1,11 @@
 //! Launching `kernels/direct-conv/register-tile.cl`, and choosing its tiles.
 
 use crate::MAX_UNROLLED_TAPS;
+use kernelmark_conv::{Conv, Layer};
 use kernelmark_harness::{Grid, Result, Setup, require};
-use kernelmark_support::conv::{Layer, Stage};
 
-pub(crate) fn launch(setup: &mut Setup, stage: &Stage) -> Result<()> {
-    let layer = &stage.layer;
+pub(crate) fn launch(setup: &mut Setup, conv: &Conv) -> Result<()> {
+    let layer = &conv.layer;
     let derived = defaults(layer, setup);
     let params = setup.params("direct-conv/register-tile", &derived)?;
     let [strip, item_filters, strips, teams, step, slices, _] = derived.map(|(name, _)| params[name]);
@@ -21,12 +21,12 @@ pub(crate) fn launch(setup: &mut Setup, stage: &Stage) -> Result<()> {
     require!(reach.max(layer.batch * image_strips) < 1 << 31, "indexes the images of a work-group in 32 bits");
 
     let blocks = layer.group_filters().div_ceil(block);
-    stage.in_slices(setup, layer.group_channels().div_ceil(step), slices, |setup, stage, slices, steps| {
-        let weights = setup.prepare(|| stage.packed([blocks, slices * steps * step * taps, block], 1));
-        let defines = params.defines().and(stage.defines()).with("SLICE_STEPS", steps).with("BUFFERS", buffers);
+    conv.in_slices(setup, layer.group_channels().div_ceil(step), slices, |setup, conv, slices, steps| {
+        let weights = setup.prepare(|| conv.packed([blocks, slices * steps * step * taps, block], 1));
+        let defines = params.defines().and(conv.defines()).with("SLICE_STEPS", steps).with("BUFFERS", buffers);
         let program = setup.program("direct-conv/register-tile.cl", &defines)?;
         let groups = [(layer.batch * image_strips).div_ceil(strips), blocks, layer.groups * slices];
-        stage.launch(setup, &program, "register_tile", Grid::groups(groups, [strips * teams, 1, 1]), &weights)
+        conv.launch(setup, &program, "register_tile", Grid::groups(groups, [strips * teams, 1, 1]), &weights)
     })
 }
 

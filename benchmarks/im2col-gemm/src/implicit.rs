@@ -1,27 +1,23 @@
 //! The portable implicit GEMM.
 
+use kernelmark_conv::{Conv, Layer};
+use kernelmark_gemm::{Shape, ladder};
 use kernelmark_harness::{Grid, Result, Setup, require};
-use kernelmark_support::conv::{Layer, Stage};
-use kernelmark_support::gemm::Shape;
 
-pub(crate) fn launch(setup: &mut Setup, stage: &Stage) -> Result<()> {
-    let layer = &stage.layer;
+pub(crate) fn launch(setup: &mut Setup, conv: &Conv) -> Result<()> {
+    let layer = &conv.layer;
     let derived = defaults(layer, setup);
     let params = setup.params("im2col-gemm/implicit", &derived)?;
-    let [tile_m, tile_n, tile_k, item_m, item_n, slices] = derived.map(|(name, _)| params[name]);
-    let (group, limit) = (tile_m / item_m * (tile_n / item_n), setup.device().max_group);
-    require!(tile_m >= 4 * item_m && tile_n >= 8 * item_n, "a tile must hold a warp's 4 x 8 work-items");
-    require!(item_m * item_n <= 128, "{item_m} x {item_n} sums do not fit in a work-item's registers");
-    require!(group <= limit, "needs work-groups of {group}, and the device allows {limit}");
-    setup.require_local_memory(8 * tile_k * (tile_m + tile_n + 8))?;
+    let [tile_m, tile_n, tile_k, _, _, slices] = derived.map(|(name, _)| params[name]);
+    let group = ladder::require_warp_tiles(setup, &params)?;
     let (blocks, run) = (layer.group_filters().div_ceil(tile_m), run(layer, tile_k)?);
 
-    stage.in_slices(setup, layer.terms().div_ceil(tile_k), slices, |setup, stage, slices, steps| {
-        let weights = setup.prepare(|| stage.packed([blocks, slices * steps * tile_k, tile_m], run));
-        let defines = params.defines().and(stage.defines()).with("RUN", run).with("SLICE_STEPS", steps);
+    conv.in_slices(setup, layer.terms().div_ceil(tile_k), slices, |setup, conv, slices, steps| {
+        let weights = setup.prepare(|| conv.packed([blocks, slices * steps * tile_k, tile_m], run));
+        let defines = params.defines().and(conv.defines()).with("RUN", run).with("SLICE_STEPS", steps);
         let program = setup.program("im2col-gemm/implicit.cl", &defines)?;
         let grid = Grid::groups([blocks * layer.pixels().div_ceil(tile_n), 1, layer.groups * slices], [group, 1, 1]);
-        stage.launch(setup, &program, "implicit", grid, &weights)
+        conv.launch(setup, &program, "implicit", grid, &weights)
     })
 }
 

@@ -6,10 +6,10 @@ mod implicit;
 mod tensor;
 mod winograd;
 
+use kernelmark_conv::peers::{clblast, cudnn};
+use kernelmark_conv::{Args, Between, Case, Conv, Convolution};
 use kernelmark_harness::check::Verdict;
-use kernelmark_harness::{Array, Assets, Benchmark, DeviceInfo, Outputs, Result, Setup, Variant, Work};
-use kernelmark_support::conv::{Args, Between, Case, Convolution, Launcher, Stage};
-use kernelmark_support::peers::{clblast, cudnn};
+use kernelmark_harness::{Array, Assets, Benchmark, Outputs, Result, Setup, Variant, Work};
 
 /// The tensors of a layer or a chain, and the right answer.
 pub struct Im2colGemm(Convolution);
@@ -25,7 +25,9 @@ impl Benchmark for Im2colGemm {
     type Case = Case;
 
     fn cases(args: Args) -> Result<Vec<Case>> {
-        Ok(args.cases())
+        let mut cases = args.cases();
+        cases.iter_mut().filter(|case| case.is_chain()).for_each(|chain| chain.irrelevant = &["winograd"]);
+        Ok(cases)
     }
 
     fn generate(case: Case, seed: u64) -> Result<Self> {
@@ -65,18 +67,11 @@ impl Benchmark for Im2colGemm {
         ]
     }
 
-    fn auto(&self, device: &DeviceInfo) -> Vec<&'static str> {
-        match self.0.case.is_chain() {
-            true => vec!["resident"],
-            false => choices(device).iter().map(|(name, _)| *name).collect(),
-        }
-    }
-
     fn check(&self, outputs: &Outputs) -> Verdict {
         self.0.check(outputs)
     }
 
-    fn inputs(&self) -> Vec<(&'static str, Array)> {
+    fn inputs(&self) -> Vec<(&str, Array)> {
         self.0.inputs()
     }
 
@@ -85,13 +80,7 @@ impl Benchmark for Im2colGemm {
     }
 }
 
-/// Best first. Winograd is left to those who ask for it, since it gives up accuracy.
-fn choices(device: &DeviceInfo) -> [(&'static str, Launcher); 3] {
-    let first: (_, Launcher) = if device.is_cpu() { ("packed", explicit::packed) } else { ("tensor", tensor::launch) };
-    [first, ("implicit", implicit::launch), ("baseline", explicit::baseline)]
-}
-
-/// What `auto` would run for this layer alone.
-fn best(setup: &mut Setup, stage: &Stage) -> Result<()> {
-    stage.run_first(setup, &choices(setup.device()).map(|(_, launcher)| launcher))
+/// A layer of a chain, with the first of the likeliest kernels that takes it.
+fn best(setup: &mut Setup, conv: &Conv) -> Result<()> {
+    conv.run_first(setup, &[explicit::packed, tensor::launch, implicit::launch, explicit::baseline])
 }

@@ -10,7 +10,7 @@ use case::{Args, Case, Source};
 use imgvf::Batch;
 use imgvf::kernels::{self, Builder};
 use kernelmark_harness::check::Verdict;
-use kernelmark_harness::{Array, Assets, Benchmark, DeviceInfo, Outputs, Result, Setup, Variant, Work};
+use kernelmark_harness::{Array, Assets, Benchmark, Extra, Outputs, Result, Setup, Variant, Work};
 use tracking::Tracking;
 
 /// One problem, and what its check needs.
@@ -51,7 +51,7 @@ impl Benchmark for Leukocyte {
     fn smaller(&self, share: f64) -> Option<(Self, f64)> {
         let (batch, share) = match &self.0 {
             Problem::Batch(batch) => batch.smaller(share),
-            Problem::Tracking(tracking) => tracking.smaller(share),
+            Problem::Tracking(tracking) => tracking.first_batch()?.smaller(share),
         }?;
         Some((Self(Problem::Batch(batch)), share))
     }
@@ -78,10 +78,6 @@ impl Benchmark for Leukocyte {
         ]
     }
 
-    fn auto(&self, device: &DeviceInfo) -> Vec<&'static str> {
-        if device.is_cpu() { vec!["simd", "global"] } else { vec!["patches", "strips", "global"] }
-    }
-
     fn check(&self, outputs: &Outputs) -> Verdict {
         match &self.0 {
             Problem::Batch(batch) => batch.check(outputs),
@@ -89,7 +85,7 @@ impl Benchmark for Leukocyte {
         }
     }
 
-    fn inputs(&self) -> Vec<(&'static str, Array)> {
+    fn inputs(&self) -> Vec<(&str, Array)> {
         match &self.0 {
             Problem::Batch(batch) => batch.inputs(),
             Problem::Tracking(tracking) => tracking.inputs(),
@@ -103,18 +99,15 @@ impl Benchmark for Leukocyte {
         }
     }
 
-    fn tallies(&self, outputs: &Outputs) -> Vec<(&'static str, usize)> {
-        match &self.0 {
-            Problem::Batch(_) => Vec::new(),
-            Problem::Tracking(tracking) => vec![("cells", tracking.cells(outputs))],
-        }
+    fn extras(&self) -> Vec<Extra<'_>> {
+        let Problem::Tracking(tracking) = &self.0 else { return Vec::new() };
+        let cells = Extra::Metric("cells", Box::new(|outputs| tracking.cells(outputs)));
+        vec![cells, Extra::Files(Box::new(|outputs| tracking.files(outputs)))]
     }
 
-    fn files(&self, outputs: &Outputs) -> Result<Vec<(&'static str, Vec<u8>)>> {
-        match &self.0 {
-            Problem::Batch(_) => Ok(Vec::new()),
-            Problem::Tracking(tracking) => tracking.files(outputs),
-        }
+    fn excerpt(&self) -> Option<Self> {
+        let Problem::Tracking(tracking) = &self.0 else { return None };
+        Some(Self(Problem::Batch(tracking.first_batch()?)))
     }
 }
 

@@ -2,8 +2,8 @@
 
 use crate::inputs::Inputs;
 use clap::ValueEnum;
+use kernelmark_gemm::{Layout, Shape};
 use kernelmark_harness::{Error, Footprint, Result};
-use kernelmark_support::gemm::{Layout, Shape};
 
 /// C = alpha op(A) op(B) + beta C.
 #[derive(clap::Args)]

@@ -1,8 +1,8 @@
 //! What the matrices hold.
 
+use kernelmark_gemm::Layout;
 use kernelmark_harness::device::POISON;
 use kernelmark_harness::random;
-use kernelmark_support::gemm::Layout;
 use rand::Rng;
 
 /// What the gaps of a buffer hold: a NaN, so that using one spoils the result, and the same as in a poisoned output.

@@ -6,11 +6,11 @@ mod inputs;
 
 use case::{Args, Case};
 use inputs::{GAP, Inputs, elements, gaps};
+use kernelmark_gemm::peers::{HostGemm, clblast, cublas, openblas};
+use kernelmark_gemm::product::{Product, product};
+use kernelmark_gemm::{self as gemm, Gemm, Launcher, Layout, Shape, ladder};
 use kernelmark_harness::check::{Mismatch, Reference, Verdict};
-use kernelmark_harness::{Array, Assets, Benchmark, DeviceInfo, Error, Outputs, Result, Setup, Variant, Work};
-use kernelmark_support::gemm::{self, Gemm, Launcher, Layout, Shape, ladder};
-use kernelmark_support::peers::{HostGemm, clblast, cublas, openblas};
-use kernelmark_support::product::{Product, product};
+use kernelmark_harness::{Array, Assets, Benchmark, Error, Outputs, Result, Setup, Variant, Work};
 use rayon::prelude::*;
 
 /// The operands of one product, and the right answer.
@@ -91,23 +91,6 @@ impl Benchmark for Sgemm {
         ]
     }
 
-    fn auto(&self, device: &DeviceInfo) -> Vec<&'static str> {
-        let [m, n, k] = self.case.shape.sizes().map(|size| size as f64);
-        // On an H200, in microseconds: what f16 saves, and what its survey of the operands costs.
-        let (saving, survey) = (4.8e-9 * m * n * k, 9.0 + 1.2e-6 * (m + n) * k);
-        let fills_device = m * n >= 96.0 * 128.0 * device.compute_units as f64;
-        let first: &[_] = match m.min(n) {
-            _ if device.is_cpu() => &["packed"],
-            ..=8.0 => &["skinny"],
-            ..=16.0 if m.max(n) * k < 8e6 => &["skinny"],
-            // A single launch beats the tensor cores' two or three.
-            _ if m * n * k <= 2.5e7 => &["skinny"],
-            _ if saving > survey && fills_device => &["tensor-f16", "tensor"],
-            _ => &["tensor"],
-        };
-        [first, &["split-k", "warp-tile", "coalesced"]].concat()
-    }
-
     fn check(&self, outputs: &Outputs) -> Verdict {
         let (c, layout) = (outputs.get::<f32>(0), &self.case.shape.c);
         match gaps(layout).find(|&index| c[index].to_bits() != GAP.to_bits()) {
@@ -116,7 +99,7 @@ impl Benchmark for Sgemm {
         }
     }
 
-    fn inputs(&self) -> Vec<(&'static str, Array)> {
+    fn inputs(&self) -> Vec<(&str, Array)> {
         let Case { shape, inputs } = self.case;
         let stored = |buffer, layout: Layout| {
             array(buffer, if self.case.is_transposed(&layout) { layout.transposed() } else { layout })

@@ -1,9 +1,9 @@
 //! The command line of spmv-csr, and the cases that it names.
 
 use crate::collection::Listed;
-use crate::generators::{Generator, SPELLINGS};
-use crate::market;
 use kernelmark_harness::{Error, Footprint, Result};
+use kernelmark_sparse::generators::{Generator, SPELLINGS};
+use kernelmark_sparse::market;
 use std::path::{Path, PathBuf};
 
 /// y = A x.

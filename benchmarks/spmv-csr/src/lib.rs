@@ -1,28 +1,27 @@
 //! Sparse matrix-vector products in OpenCL, checked and timed, on Matrix Market files and generated matrices.
 
 mod case;
-mod choice;
 mod collection;
 mod fetch;
-mod generators;
-pub mod market;
-pub mod matrix;
+mod preview;
 mod relatives;
-mod sketch;
 mod variants;
 
 use case::{Args, Case, Precision, Source};
 use kernelmark_harness::check::{Real, Reference, Verdict};
-use kernelmark_harness::record::Sketch;
+use kernelmark_harness::record::Preview;
 use kernelmark_harness::{
     Arithmetic, Array, Assets, Benchmark, DeviceInfo, Error, Outputs, Result, Subcommand, Variant, Work, random,
 };
-use matrix::Matrix;
+use kernelmark_sparse::market;
+use kernelmark_sparse::matrix::Matrix;
+use ndarray_npy::WritableElement;
+use num_complex::Complex;
 use rand::Rng;
 use rayon::prelude::*;
 use variants::{Operands, balanced, csr, peers, sliced, tiles};
 
-/// The default sets that leave out the variants which `auto` never chooses. A CPU's leaves out two more.
+/// The default sets that leave out the variants which are seldom the fastest. A CPU's leaves out two more.
 const SHORT_RUNS: &[&str] = &["quick", "default-cpu"];
 
 /// A matrix and a vector, already rounded to the case's precision, and the right answer.
@@ -41,6 +40,11 @@ macro_rules! in_either_precision {
             Precision::F64 => $launcher(setup, &Operands::<f64>::new(matrix, x)),
         }
     };
+}
+
+#[cfg(test)]
+fn generated(text: &str) -> Matrix {
+    kernelmark_sparse::generators::Generator::parse(text).unwrap().unwrap().generate(1)
 }
 
 impl Spmv {
@@ -77,8 +81,14 @@ impl Spmv {
     }
 
     /// A vector's parts as a real or a complex array.
-    fn numbers(&self, parts: Array) -> Array {
-        if self.matrix.parts() == 2 { parts.paired() } else { parts }
+    fn numbers<T: Real + WritableElement>(&self, parts: &[T]) -> Array
+    where
+        Complex<T>: WritableElement,
+    {
+        match self.matrix.parts() {
+            1 => Array::vector(parts),
+            _ => Array::vector(&Vec::from_iter(parts.chunks(2).map(|pair| Complex::new(pair[0], pair[1])))),
+        }
     }
 }
 
@@ -156,10 +166,6 @@ impl Benchmark for Spmv {
         ]
     }
 
-    fn auto(&self, device: &DeviceInfo) -> Vec<&'static str> {
-        choice::ranked(self.matrix.pattern(), device)
-    }
-
     fn check(&self, outputs: &Outputs) -> Verdict {
         match self.precision {
             Precision::F32 => self.reference.check(outputs.get::<f32>(0)),
@@ -167,24 +173,23 @@ impl Benchmark for Spmv {
         }
     }
 
-    fn inputs(&self) -> Vec<(&'static str, Array)> {
+    fn inputs(&self) -> Vec<(&str, Array)> {
         let x = match self.precision {
-            Precision::F32 => Array::f32(&[self.x.len()], variants::rounded(&self.x)),
-            Precision::F64 => Array::f64(&[self.x.len()], self.x.clone()),
+            Precision::F32 => self.numbers(&variants::rounded::<f32>(&self.x)),
+            Precision::F64 => self.numbers(&self.x),
         };
-        vec![("x", self.numbers(x))]
+        vec![("x", x)]
     }
 
     fn output(&self, outputs: &Outputs) -> Array {
-        let shape = [self.matrix.pattern().rows() * self.matrix.parts()];
-        self.numbers(match self.precision {
-            Precision::F32 => Array::f32(&shape, outputs.get(0).to_vec()),
-            Precision::F64 => Array::f64(&shape, outputs.get(0).to_vec()),
-        })
+        match self.precision {
+            Precision::F32 => self.numbers::<f32>(outputs.get(0)),
+            Precision::F64 => self.numbers::<f64>(outputs.get(0)),
+        }
     }
 
-    fn sketch(&self) -> Option<Sketch> {
-        Some(sketch::of(self.matrix.pattern()))
+    fn preview(&self) -> Option<(&str, Preview)> {
+        Some(("sketch", preview::of(self.matrix.pattern())))
     }
 
     fn subcommands() -> Vec<Subcommand> {

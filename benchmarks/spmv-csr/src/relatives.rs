@@ -1,7 +1,7 @@
 //! Matrices made from a case's own: one whose sums are exact, and smaller ones to predict its time from.
 
-use crate::matrix::Matrix;
 use kernelmark_harness::random;
+use kernelmark_sparse::matrix::Matrix;
 use rand::Rng;
 use rayon::prelude::*;
 
@@ -56,7 +56,7 @@ pub(crate) fn thinned(matrix: &Matrix, share: f64) -> Matrix {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::generators::tests::generate;
+    use crate::generated as generate;
 
     #[test]
     fn thinning_keeps_a_share_of_the_longest_row_and_of_the_whole() {

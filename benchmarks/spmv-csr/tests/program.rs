@@ -21,7 +21,7 @@ fn a_folder_runs_past_a_file_too_large_and_its_results_show_each_matrix() {
     let records = Run::read(&path("out/results.json")).unwrap().records;
     assert!(records[0].status == Status::Skipped && records[0].reason.starts_with("too large"));
     assert_eq!(
-        (records[2].status, &records[2].sketch.as_ref().unwrap().map),
+        (records[2].status, &records[2].preview().unwrap().map),
         (Status::Ok, &["909", "000"].map(String::from).to_vec())
     );
     assert!(std::fs::read_to_string(path("out/report.html")).unwrap().contains("2 x 3, 2 entries"));

@@ -1,10 +1,10 @@
 //! Matrix Market files as they are really written.
 
+use kernelmark_sparse::market;
+use kernelmark_sparse::matrix::Matrix;
 use matrix_market_rs::{MtxData, SymInfo};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use spmv_csr::market;
-use spmv_csr::matrix::Matrix;
 use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
 use std::path::PathBuf;

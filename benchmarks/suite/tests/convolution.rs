@@ -196,7 +196,7 @@ fn a_small_workspace_is_used_in_chunks_and_never_exceeded() {
 fn only_winograd_has_the_looser_bound() {
     let records = both()[1].run("--layer c=32,h=112,w=112,k=3,r=3,s=3,pad=1", &["winograd", "auto"]).unwrap();
     assert_eq!([records[0].status, records[1].status], [Status::Ok; 2]);
-    assert_eq!([records[0].transform_bound, records[1].transform_bound], [true, false]);
+    assert_eq!([records[0].looser_bound, records[1].looser_bound], [true, false]);
 }
 
 #[test]

@@ -1,11 +1,7 @@
 //! y = 2 x + y, checked and timed.
 
-use include_dir::{Dir, include_dir};
 use kernelmark_harness::check::{Reference, Verdict};
 use kernelmark_harness::*;
-
-static KERNELS: Dir = include_dir!("$CARGO_MANIFEST_DIR/kernels");
-static DATA: Dir = include_dir!("$CARGO_MANIFEST_DIR/data");
 
 #[derive(clap::Args)]
 struct Args {
@@ -37,7 +33,7 @@ struct Saxpy {
 impl Benchmark for Saxpy {
     const NAME: &'static str = "saxpy";
     const ABOUT: &'static str = "y = 2 x + y";
-    const ASSETS: Assets = Assets { kernels: &KERNELS, data: &DATA };
+    const ASSETS: Assets = assets!();
     type Args = Args;
     type Case = Length;
 
@@ -61,19 +57,11 @@ impl Benchmark for Saxpy {
             setup.launch(&program, "saxpy", grid, &[&(length as u32), &x, &y])
         })]
     }
-    fn auto(&self, _: &DeviceInfo) -> Vec<&'static str> {
-        vec!["baseline"]
-    }
     fn check(&self, outputs: &Outputs) -> Verdict {
         self.reference.check(outputs.get::<f32>(0))
     }
-    fn inputs(&self) -> Vec<(&'static str, Array)> {
-        [("x", &self.x), ("y", &self.y)]
-            .map(|(name, values)| (name, Array::f32(&[values.len()], values.clone())))
-            .into()
-    }
-    fn output(&self, outputs: &Outputs) -> Array {
-        Array::f32(&[self.y.len()], outputs.get(0).to_vec())
+    fn inputs(&self) -> Vec<(&str, Array)> {
+        vec![("x", Array::vector(&self.x)), ("y", Array::vector(&self.y))]
     }
 }
 

@@ -1,4 +1,4 @@
-//! Runs a kernelmark benchmark under criterion: the default cases and every variant, checked before and after, with
+//! Runs a kernelmark benchmark under criterion: the default cases and every variant, each sample checked, with
 //! the device's event times in place of criterion's own clock.
 
 use criterion::{Criterion, SamplingMode, Throughput};
@@ -29,8 +29,8 @@ fn run<B: Benchmark>() -> Result<bool> {
     let harness = InProcess::new::<B>()?;
     note!("{} on {}", B::NAME, harness.device().name);
     let mut passed = true;
-    for (case, arguments) in harness.default_cases()? {
-        let mut group = criterion.benchmark_group(format!("{}/{case}", B::NAME));
+    for case in harness.default_cases()? {
+        let mut group = criterion.benchmark_group(format!("{}/{}", B::NAME, case.name));
         group.sampling_mode(SamplingMode::Flat);
         let measure = |record: &Record, time: &mut dyn FnMut(u64) -> Result<Duration>| {
             group.throughput(Throughput::Elements(record.work.flops as u64));
@@ -39,8 +39,8 @@ fn run<B: Benchmark>() -> Result<bool> {
                 bencher.iter_custom(|launches| time(launches).unwrap_or_else(|error| panic!("{error}")));
             });
         };
-        for record in harness.lend(&arguments, measure)?.iter().filter(|record| record.status != Status::Ok) {
-            note!("{case} {}: {:?}: {}", record.variant, record.status, record.reason);
+        for record in harness.sample_with(&case, measure)?.iter().filter(|record| record.status != Status::Ok) {
+            note!("{} {}: {:?}: {}", case.name, record.variant, record.status, record.reason);
             passed &= !record.status.is_failure();
         }
         group.finish();

@@ -1,6 +1,6 @@
 //! IMGVF alone: a batch of windows in one launch.
 
-use super::kernels::{Builder, Room, pack};
+use super::kernels::{Builder, Workload, pack};
 use super::reference::{Solution, solve};
 use super::{Maps, Rule};
 use kernelmark_harness::check::Verdict;
@@ -43,9 +43,16 @@ impl Batch {
         Ok(Self { distinct: solved.into_iter().map(Rc::new).collect(), edges: distinct, windows, shape, rule })
     }
 
+    /// Of windows that are solved already. Its arrays cannot be saved.
+    pub fn of(distinct: Vec<Rc<Solution>>, rule: Rule) -> Self {
+        let shape = vec![distinct.iter().map(|solution| solution.image.len()).sum()];
+        Self { windows: (0..distinct.len()).collect(), distinct, edges: Vec::new(), shape, rule }
+    }
+
     /// About that share of the work on these windows, to be timed only, and the share that it has. Sweeps go first, which
     /// leaves the device as full as it was.
-    pub fn part_of(mut distinct: Vec<Rc<Solution>>, rule: Rule, share: f64) -> Option<(Self, f64)> {
+    pub fn smaller(&self, share: f64) -> Option<(Self, f64)> {
+        let mut distinct: Vec<_> = self.windows.iter().map(|index| self.distinct[*index].clone()).collect();
         let (count, longest) = (distinct.len(), distinct.iter().map(|solution| solution.sweeps).max()?);
         let limit = (share * longest as f64).ceil();
         let updates = |solutions: &[Rc<Solution>], limit: usize| {
@@ -53,14 +60,9 @@ impl Batch {
         };
         let whole = updates(&distinct, longest);
         distinct.truncate((count as f64 * (share * longest as f64).min(1.0)).ceil() as usize);
-        let rule = Rule { limit: limit as usize, ..rule };
+        let rule = Rule { limit: limit as usize, ..self.rule };
         let share = Some(updates(&distinct, rule.limit) / whole).filter(|share| *share <= 0.5)?;
-        let (edges, windows, shape) = (Vec::new(), (0..distinct.len()).collect(), Vec::new());
-        Some((Self { distinct, edges, windows, shape, rule }, share))
-    }
-
-    pub fn smaller(&self, share: f64) -> Option<(Self, f64)> {
-        Self::part_of(self.windows.iter().map(|index| self.distinct[*index].clone()).collect(), self.rule, share)
+        Some((Self::of(distinct, rule), share))
     }
 
     fn solutions(&self) -> impl Iterator<Item = &Solution> {
@@ -79,7 +81,7 @@ impl Batch {
     }
 
     pub fn on_device(&self, setup: &mut Setup, builder: Builder) -> Result<()> {
-        let solver = Room { sizes: self.sizes(), may_be_smaller: false, rule: self.rule }.build(setup, builder)?;
+        let solver = Workload { sizes: self.sizes(), may_be_smaller: false, rule: self.rule }.build(setup, builder)?;
         let (image, windows) = pack(self.solutions().map(|solution| &solution.image));
         let (field, sweeps) = (setup.output::<f32>(image.len())?, setup.output::<u32>(self.windows.len())?);
         let (image, windows) = (setup.input(&image)?, setup.input(&windows)?);
@@ -90,12 +92,12 @@ impl Batch {
 
     pub fn on_host(&self, setup: &mut Setup) {
         let (distinct, windows, rule) = (self.distinct.clone(), self.windows.clone(), self.rule);
-        setup.as_application(0, move |driver| {
+        setup.as_application(move |application| {
             let (mut fields, mut counts) = (Vec::new(), Vec::new());
             for (field, sweeps) in windows.iter().map(|index| solve(&distinct[*index].image, &rule, |_, _| {})) {
                 fields.extend(field.iter().map(|value| *value as f32));
                 counts.push(sweeps as u32);
-                driver.end_stage("imgvf");
+                application.end_stage("imgvf");
             }
             Ok(Outputs::default().with(fields).with(counts))
         });
@@ -105,11 +107,11 @@ impl Batch {
         super::check(&self.solutions().collect::<Vec<_>>(), &self.shape, outputs.get::<f32>(0), outputs.get(1))
     }
 
-    pub fn inputs(&self) -> Vec<(&'static str, Array)> {
+    pub fn inputs(&self) -> Vec<(&str, Array)> {
         let edges = self.windows.iter().flat_map(|index| &self.edges[*index]).copied().collect();
         let sizes =
-            || Array::f64(&[self.windows.len(), 2], self.sizes().concat().iter().map(|size| *size as f64).collect());
-        [("edges", Array::f64(&self.shape, edges))]
+            || Array::new(&[self.windows.len(), 2], self.sizes().concat().iter().map(|size| *size as f64).collect());
+        [("edges", Array::new(&self.shape, edges))]
             .into_iter()
             .chain((self.shape.len() == 1).then(|| ("sizes", sizes())))
             .collect()

@@ -10,10 +10,10 @@ use ndarray::Array2;
 const MAX_GROUP: usize = 1024;
 
 /// Builds one kernel.
-pub(crate) type Builder = fn(&mut Setup, &Room) -> Result<Solver>;
+pub(crate) type Builder = fn(&mut Setup, &Workload) -> Result<Solver>;
 
 /// The windows that a kernel must have room for.
-pub(crate) struct Room {
+pub(crate) struct Workload {
     pub sizes: Vec<[usize; 2]>,
     /// Whether a launch may have fewer windows, and smaller ones.
     pub may_be_smaller: bool,
@@ -55,7 +55,7 @@ pub(crate) fn pack<'a>(images: impl IntoIterator<Item = &'a Array2<f64>>) -> (Ve
     (pixels, windows)
 }
 
-impl Room {
+impl Workload {
     pub fn build(&self, setup: &mut Setup, builder: Builder) -> Result<Solver> {
         require!(self.pixels() < 1 << 31, "indexes the pixels of all windows in 32 bits");
         builder(setup, self)
@@ -86,47 +86,47 @@ impl Room {
     }
 }
 
-pub(crate) fn baseline(setup: &mut Setup, room: &Room) -> Result<Solver> {
-    in_chunks(setup, room, Defines::new().flag("HARD_STEP", false))
+pub(crate) fn baseline(setup: &mut Setup, workload: &Workload) -> Result<Solver> {
+    in_chunks(setup, workload, Defines::new().flag("HARD_STEP", false))
 }
 
-pub(crate) fn hard_step(setup: &mut Setup, room: &Room) -> Result<Solver> {
-    in_chunks(setup, room, room.step())
+pub(crate) fn hard_step(setup: &mut Setup, workload: &Workload) -> Result<Solver> {
+    in_chunks(setup, workload, workload.step())
 }
 
-fn in_chunks(setup: &mut Setup, room: &Room, step: Defines) -> Result<Solver> {
+fn in_chunks(setup: &mut Setup, workload: &Workload, step: Defines) -> Result<Solver> {
     let group = setup.params("leukocyte/baseline", &[("group", setup.group_size(256))])?["group"];
-    let area = room.most(|rows, cols| rows * cols);
-    require!(room.most(|_, cols| cols) < group, "needs rows shorter than its work-group of {group}");
+    let area = workload.most(|rows, cols| rows * cols);
+    require!(workload.most(|_, cols| cols) < group, "needs rows shorter than its work-group of {group}");
     setup.require_local_memory(4 * (area + group))?;
-    room.solver(setup, "baseline", step.with("AREA", area), group)
+    workload.solver(setup, "baseline", step.with("AREA", area), group)
 }
 
-pub(crate) fn global(setup: &mut Setup, room: &Room) -> Result<Solver> {
+pub(crate) fn global(setup: &mut Setup, workload: &Workload) -> Result<Solver> {
     let group = setup.params("leukocyte/global", &[("group", setup.group_size(512))])?["group"];
-    let spare = setup.scratch::<f32>(room.pixels())?;
-    Ok(Solver { extra: vec![Box::new(spare)], ..room.solver(setup, "global", room.step(), group)? })
+    let spare = setup.scratch::<f32>(workload.pixels())?;
+    Ok(Solver { extra: vec![Box::new(spare)], ..workload.solver(setup, "global", workload.step(), group)? })
 }
 
-pub(crate) fn strips(setup: &mut Setup, room: &Room) -> Result<Solver> {
-    let (area, limit) = (room.most(|rows, cols| rows * cols), setup.group_size(MAX_GROUP));
-    let items = |strip: usize| room.most(|rows, cols| rows.div_ceil(strip) * cols);
+pub(crate) fn strips(setup: &mut Setup, workload: &Workload) -> Result<Solver> {
+    let (area, limit) = (workload.most(|rows, cols| rows * cols), setup.group_size(MAX_GROUP));
+    let items = |strip: usize| workload.most(|rows, cols| rows.div_ceil(strip) * cols);
     let strip = [7, 8, 10, 12, 14, 16, 21].into_iter().find(|strip| items(*strip) <= limit.min(640)).unwrap_or(21);
     let params = setup.params("leukocyte/strips", &[("strip", strip)])?;
     let group = items(params["strip"]);
     require!(group <= limit, "needs work-groups of {group}, and the limit is {limit}");
     setup.require_local_memory(8 * area + 16)?;
-    room.solver(setup, "strips", params.defines().with("AREA", area).and(room.step()), group)
+    workload.solver(setup, "strips", params.defines().with("AREA", area).and(workload.step()), group)
 }
 
-pub(crate) fn patches(setup: &mut Setup, room: &Room) -> Result<Solver> {
+pub(crate) fn patches(setup: &mut Setup, workload: &Workload) -> Result<Solver> {
     let items = |patch: [usize; 2]| {
-        room.most(|rows, cols| rows.div_ceil(patch[0]) * cols.div_ceil(patch[1])).next_multiple_of(32)
+        workload.most(|rows, cols| rows.div_ceil(patch[0]) * cols.div_ceil(patch[1])).next_multiple_of(32)
     };
     let bytes = |patch: [usize; 2]| 16 * (patch[0] + patch[1]) * items(patch) + 16;
     // Large patches have less border, but a window that has a compute unit to itself needs more warps to hide waiting.
     let (device, limit) = (setup.device(), setup.group_size(MAX_GROUP));
-    let is_alone = room.sizes.len() <= device.compute_units
+    let is_alone = workload.sizes.len() <= device.compute_units
         && items([5, 3]) <= limit
         && bytes([5, 3]) as u64 <= device.local_memory;
     let derived = if is_alone { [("rows", 5), ("cols", 3)] } else { [("rows", 3), ("cols", 9)] };
@@ -136,21 +136,21 @@ pub(crate) fn patches(setup: &mut Setup, room: &Room) -> Result<Solver> {
     require!(group <= limit, "needs work-groups of {group}, and the limit is {limit}");
     setup.require_local_memory(bytes(patch))?;
     let [ghost_rows, ghost_cols] = [0, 1].map(|axis| {
-        let exact = room.sizes.iter().fold(0, |bits, size| bits | 1 << (size[axis] % patch[axis]));
-        (if room.may_be_smaller { (1 << patch[axis]) - 1 } else { exact }) & !1_u32
+        let exact = workload.sizes.iter().fold(0, |bits, size| bits | 1 << (size[axis] % patch[axis]));
+        (if workload.may_be_smaller { (1 << patch[axis]) - 1 } else { exact }) & !1_u32
     });
     let defines = params.defines().with("GHOST_ROWS", ghost_rows).with("GHOST_COLS", ghost_cols);
     let defines = defines.flag("INTEL_CPU", device.is_cpu() && device.platform.starts_with("Intel"));
-    room.solver(setup, "patches", defines.and(room.step()), group)
+    workload.solver(setup, "patches", defines.and(workload.step()), group)
 }
 
-pub(crate) fn simd(setup: &mut Setup, room: &Room) -> Result<Solver> {
+pub(crate) fn simd(setup: &mut Setup, workload: &Workload) -> Result<Solver> {
     require!(setup.device().is_cpu(), "is for CPUs");
     let (params, mut starts, mut len) = (setup.params("leukocyte/simd", &[])?, Vec::new(), 0);
-    for [rows, cols] in &room.sizes {
+    for [rows, cols] in &workload.sizes {
         starts.push(len as u64);
         len += 3 * rows * (cols.next_multiple_of(params["lanes"]) + 2 * params["lanes"]);
     }
     let extra: Vec<Box<dyn Argument>> = vec![Box::new(setup.scratch::<f32>(len)?), Box::new(setup.input(&starts)?)];
-    Ok(Solver { extra, ..room.solver(setup, "simd", params.defines().and(room.step()), 1)? })
+    Ok(Solver { extra, ..workload.solver(setup, "simd", params.defines().and(workload.step()), 1)? })
 }

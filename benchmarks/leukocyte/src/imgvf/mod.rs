@@ -58,10 +58,10 @@ pub(crate) fn check<T: Real>(solutions: &[&Solution], shape: &[usize], fields: &
     }
     let field = |(window, (solution, sweeps)): (usize, (&&Solution, &u32))| {
         let wrong = || Mismatch(format!("at window {window}: expected {} sweeps, actual {sweeps}", solution.sweeps));
-        solution.field_after(*sweeps as usize).ok_or_else(wrong)
+        solution.field_after(*sweeps as usize).map(|field| Vec::from_iter(field.iter().copied())).ok_or_else(wrong)
     };
     let expected: Vec<_> = solutions.par_iter().zip(sweeps).enumerate().map(field).collect();
-    let expected: Vec<_> = expected.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+    let expected = expected.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
     let tolerances = vec![TOLERANCE; expected.len()];
     Reference::within(shape, expected, tolerances).check(fields)
 }

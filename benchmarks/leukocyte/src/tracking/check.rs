@@ -42,9 +42,7 @@ impl FrameCheck {
     }
 
     pub fn check(&self, frame: usize, images: &[Array2<f64>], solved: &[(Array2<f64>, usize)]) -> Result<(), Mismatch> {
-        let of = |plane: &Array2<f64>| {
-            digest(bytemuck::cast_slice(plane.as_standard_layout().as_slice().unwrap_or_default()))
-        };
+        let of = |plane: &Array2<f64>| digest(plane.as_standard_layout().as_slice().unwrap_or_default());
         let (rule, cells) = (self.rule, || images.par_iter().zip(solved));
         let digests: Vec<_> = cells().map(|(image, (field, sweeps))| [of(image), of(field), *sweeps as u32]).collect();
         let key = (frame, digest(digests.as_flattened()));

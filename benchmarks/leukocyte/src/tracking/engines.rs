@@ -4,9 +4,9 @@ use super::detect::{self, POINTS};
 use super::pipeline::Engine;
 use super::plane::direction;
 use super::{MAX_CELLS, Threads};
-use crate::imgvf::kernels::{Builder, Room, Solver, pack};
+use crate::imgvf::kernels::{Builder, Solver, Workload, pack};
 use crate::imgvf::{Rule, WINDOW, reference};
-use kernelmark_harness::device::{Driver, Program};
+use kernelmark_harness::device::{Application, Program};
 use kernelmark_harness::{Buffer, Defines, Grid, Result, Setup};
 use ndarray::{Array2, ArrayView2};
 
@@ -15,17 +15,17 @@ pub(super) struct Host(pub Rule);
 impl Engine for Host {
     const THREADS: Threads = Threads::One;
 
-    fn score(&self, driver: &mut Driver, band: ArrayView2<f32>) -> Result<[Array2<f64>; 2]> {
+    fn score(&self, application: &mut Application, band: ArrayView2<f32>) -> Result<[Array2<f64>; 2]> {
         let scores = detect::extreme_scores(band, Threads::One).mapv(detect::strongest);
-        driver.end_stage("gicov");
+        application.end_stage("gicov");
         let dilated = detect::dilate(&scores, Threads::One);
-        driver.end_stage("dilation");
+        application.end_stage("dilation");
         Ok([scores, dilated])
     }
 
-    fn solve(&self, driver: &mut Driver, images: &[Array2<f64>]) -> Result<Vec<(Array2<f64>, usize)>> {
+    fn solve(&self, application: &mut Application, images: &[Array2<f64>]) -> Result<Vec<(Array2<f64>, usize)>> {
         let solved = images.iter().map(|image| reference::solve(image, &self.0, |_, _| {}));
-        Ok(solved.inspect(|_| driver.end_stage("imgvf")).collect())
+        Ok(solved.inspect(|_| application.end_stage("imgvf")).collect())
     }
 }
 
@@ -55,17 +55,17 @@ impl Device {
         cells: usize,
     ) -> Result<Self> {
         let capacity = cells.min(MAX_CELLS);
-        let room = Room { sizes: vec![WINDOW; capacity], may_be_smaller: true, rule };
+        let workload = Workload { sizes: vec![WINDOW; capacity], may_be_smaller: true, rule };
         let (lanes, group) = if setup.device().is_cpu() { (8, 1) } else { (1, setup.group_size(128)) };
         let mut plane = || setup.scratch(rows * cols);
         Ok(Self {
             planes: [plane()?, plane()?, plane()?, plane()?, plane()?],
-            solver: room.build(setup, builder)?,
+            solver: workload.build(setup, builder)?,
             detection: setup.program("leukocyte/detect.cl", &Defines::new().with("LANES", lanes))?,
             offsets: setup.input(&detect::offsets(cols))?,
             normals: setup
                 .input(&(0..POINTS).flat_map(|k| direction(k, POINTS)).map(|part| part as f32).collect::<Vec<_>>())?,
-            pixels: [setup.scratch(room.pixels())?, setup.scratch(room.pixels())?],
+            pixels: [setup.scratch(workload.pixels())?, setup.scratch(workload.pixels())?],
             tables: [setup.scratch(3 * capacity)?, setup.scratch(capacity)?],
             lanes,
             group,
@@ -82,33 +82,40 @@ fn widened(shape: (usize, usize), values: &[f32]) -> Array2<f64> {
 impl Engine for Device {
     const THREADS: Threads = Threads::All;
 
-    fn score(&self, driver: &mut Driver, band: ArrayView2<f32>) -> Result<[Array2<f64>; 2]> {
+    fn score(&self, application: &mut Application, band: ArrayView2<f32>) -> Result<[Array2<f64>; 2]> {
         let ([frame, gx, gy, scores, dilated], rows, cols) =
             (&self.planes, &(band.nrows() as i32), &(band.ncols() as i32));
-        let read = |driver: &Driver, plane| driver.read(plane, band.len()).map(|values| widened(band.dim(), &values));
+        let read = |application: &Application, plane| {
+            application.read(plane, band.len()).map(|values| widened(band.dim(), &values))
+        };
         let grid = Grid::covering([band.ncols().div_ceil(self.lanes), band.nrows()], [self.group, 1]);
-        driver.write(frame, band.as_standard_layout().as_slice().unwrap_or_default())?;
+        application.write(frame, band.as_standard_layout().as_slice().unwrap_or_default())?;
         let flat = Grid::covering([band.len()], [self.group * self.lanes]);
-        driver.launch(&self.detection, "gradient", flat, &[frame, gx, gy, rows, cols])?;
-        driver.launch(&self.detection, "gicov", grid, &[gx, gy, &self.offsets, &self.normals, scores, rows, cols])?;
-        let signed = read(driver, scores)?;
-        driver.end_stage("gicov");
-        driver.launch(&self.detection, "dilate", grid, &[scores, dilated, rows, cols])?;
-        let largest = read(driver, dilated)?;
-        driver.end_stage("dilation");
+        application.launch(&self.detection, "gradient", flat, &[frame, gx, gy, rows, cols])?;
+        application.launch(
+            &self.detection,
+            "gicov",
+            grid,
+            &[gx, gy, &self.offsets, &self.normals, scores, rows, cols],
+        )?;
+        let signed = read(application, scores)?;
+        application.end_stage("gicov");
+        application.launch(&self.detection, "dilate", grid, &[scores, dilated, rows, cols])?;
+        let largest = read(application, dilated)?;
+        application.end_stage("dilation");
         Ok([signed, largest])
     }
 
-    fn solve(&self, driver: &mut Driver, images: &[Array2<f64>]) -> Result<Vec<(Array2<f64>, usize)>> {
+    fn solve(&self, application: &mut Application, images: &[Array2<f64>]) -> Result<Vec<(Array2<f64>, usize)>> {
         let (([image, field], [table, sweeps]), mut solved) = ((&self.pixels, &self.tables), Vec::new());
         for images in images.chunks(self.capacity) {
             let (pixels, windows) = pack(images);
-            driver.write(image, &pixels)?;
-            driver.write(table, &windows)?;
+            application.write(image, &pixels)?;
+            application.write(table, &windows)?;
             self.solver.launch(images.len(), [image, table, field, sweeps], |program, kernel, grid, arguments| {
-                driver.launch(program, kernel, grid, arguments)
+                application.launch(program, kernel, grid, arguments)
             })?;
-            let (fields, counts) = (driver.read(field, pixels.len())?, driver.read(sweeps, images.len())?);
+            let (fields, counts) = (application.read(field, pixels.len())?, application.read(sweeps, images.len())?);
             for ((image, window), count) in images.iter().zip(windows.chunks(3)).zip(counts) {
                 solved.push((widened(image.dim(), &fields[window[0] as usize..][..image.len()]), count as usize));
             }

@@ -131,27 +131,29 @@ impl Tracking {
         self.work
     }
 
-    /// A part of the solver's launch in the first tracked frame.
-    pub fn smaller(&self, share: f64) -> Option<(Batch, f64)> {
-        Batch::part_of((self.task.frames > 0).then(|| self.solve(1, &self.starts).ok())??, self.rule, share)
+    /// The solver's launch in the first tracked frame.
+    pub fn first_batch(&self) -> Option<Batch> {
+        Some(Batch::of((self.task.frames > 0).then(|| self.solve(1, &self.starts).ok())??, self.rule))
     }
 
     pub fn on_device(&self, setup: &mut Setup, builder: Builder) -> Result<()> {
         let engine = engines::Device::new(setup, builder, self.rule, self.extremes.dim().into(), self.starts.len())?;
         let task = self.task.clone();
         setup.describe(format!("cells: {}", self.starts.len()));
-        setup.as_application(task.frames, move |driver| task.run(&engine, driver));
+        setup.works_through("frames", task.frames);
+        setup.as_application(move |application| task.run(&engine, application));
         Ok(())
     }
 
     pub fn on_host(&self, setup: &mut Setup) {
         let (task, engine) = (self.task.clone(), engines::Host(self.rule));
-        setup.as_application(task.frames, move |driver| task.run(&engine, driver));
+        setup.works_through("frames", task.frames);
+        setup.as_application(move |application| task.run(&engine, application));
     }
 
     /// The first frame, if it can still be read.
-    pub fn inputs(&self) -> Vec<(&'static str, Array)> {
-        Vec::from_iter(self.task.video.frame(0).map(|frame| ("frame", Array::F32(frame.into_dyn()))))
+    pub fn inputs(&self) -> Vec<(&str, Array)> {
+        Vec::from_iter(self.task.video.frame(0).map(|frame| ("frame", frame.into())))
     }
 
     /// The cells that a variant found.
@@ -160,6 +162,6 @@ impl Tracking {
     }
 
     pub fn output(&self, outputs: &Outputs) -> Array {
-        Array::F64(Tracked::of(outputs, self.task.frames).tracks.to_owned().into_dyn())
+        Tracked::of(outputs, self.task.frames).tracks.to_owned().into()
     }
 }

@@ -7,7 +7,7 @@ use super::snake::{Snake, Window};
 use super::{Style, Threads, plane, spline};
 use crate::imgvf::reference::normalise;
 use crate::video::Video;
-use kernelmark_harness::device::Driver;
+use kernelmark_harness::device::Application;
 use kernelmark_harness::{Outputs, Result};
 use ndarray::{Array2, ArrayView2, ArrayView3, s};
 
@@ -21,9 +21,9 @@ pub(super) trait Engine {
     /// The threads for the other parts.
     const THREADS: Threads;
     /// The scores of a band of the frame and their dilation, as the stages `gicov` and `dilation`.
-    fn score(&self, driver: &mut Driver, band: ArrayView2<f32>) -> Result<[Array2<f64>; 2]>;
+    fn score(&self, application: &mut Application, band: ArrayView2<f32>) -> Result<[Array2<f64>; 2]>;
     /// The field and the sweep count of each normalised edge map.
-    fn solve(&self, driver: &mut Driver, images: &[Array2<f64>]) -> Result<Vec<(Array2<f64>, usize)>>;
+    fn solve(&self, application: &mut Application, images: &[Array2<f64>]) -> Result<Vec<(Array2<f64>, usize)>>;
 }
 
 /// What to track.
@@ -79,36 +79,36 @@ impl Task {
         threads.map(peaks.len(), |cell| spline::start(&peaks[cell], &slopes, top))
     }
 
-    pub fn run<E: Engine>(&self, engine: &E, driver: &mut Driver) -> Result<Outputs> {
+    pub fn run<E: Engine>(&self, engine: &E, application: &mut Application) -> Result<Outputs> {
         let mut frames = self.video.frames();
-        let mut next_frame = |driver: &mut Driver| {
+        let mut next_frame = |application: &mut Application| {
             let frame = frames.next().ok_or_else(|| self.video.shrunk())?();
-            driver.end_stage("reading");
+            application.end_stage("reading");
             frame
         };
-        let first = next_frame(driver)?;
+        let first = next_frame(application)?;
         let band = first.slice(s![self.region.band.clone(), ..]);
-        let [scores, dilated] = engine.score(driver, band)?;
+        let [scores, dilated] = engine.score(application, band)?;
         let peaks = self.region.peaks(&self.style, &scores, &dilated);
         let mut snakes: Vec<_> = self.starts(&peaks, band, E::THREADS).into_iter().map(Snake::at).collect();
-        driver.end_stage("selection");
+        application.end_stage("selection");
 
         let state = |snake: &Snake| [snake.centre[0], snake.centre[1], snake.radius()];
         let (mut tracks, cells): (Vec<_>, _) = (snakes.iter().map(state).collect(), snakes.len());
         let (checked, mut fields, mut sweeps) = (self.checked_frames(), Vec::<f64>::new(), Vec::new());
         let style = &self.style;
         for index in 1..=self.frames {
-            let frame = next_frame(driver)?;
+            let frame = next_frame(application)?;
             let windows: Vec<_> = snakes.iter().map(|snake| Window::around(snake.centre, self.video.size)).collect();
             let images = E::THREADS.map(cells, |cell| normalise(&windows[cell].edges(&frame)));
-            driver.end_stage("windows");
-            let solved = engine.solve(driver, &images)?;
+            application.end_stage("windows");
+            let solved = engine.solve(application, &images)?;
             if checked.contains(&index) {
                 fields.extend(solved.iter().flat_map(|(field, _)| field));
                 sweeps.extend(solved.iter().map(|(_, sweeps)| *sweeps as u32));
             }
-            driver.end_stage("imgvf");
-            driver.check(|| self.frame_check.check(index, &images, &solved))?;
+            application.end_stage("imgvf");
+            application.check(|| self.frame_check.check(index, &images, &solved))?;
             snakes = E::THREADS.map(cells, |cell| {
                 let recent = index.saturating_sub(RECENT_FRAMES)..index;
                 let row =
@@ -116,7 +116,7 @@ impl Task {
                 snakes[cell].evolved(&solved[cell].0, &windows[cell], row, style)
             });
             tracks.extend(snakes.iter().map(state));
-            driver.end_stage("snakes");
+            application.end_stage("snakes");
         }
         let peaks = peaks.iter().flat_map(|peak| [peak.x as f64, peak.y as f64, peak.score]).collect();
         let [scores, dilated] = [scores, dilated].map(|plane| plane.into_raw_vec_and_offset().0);

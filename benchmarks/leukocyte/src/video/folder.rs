@@ -3,7 +3,7 @@
 use super::{Frame, grey};
 use image::{DynamicImage, ImageFormat};
 use kernelmark_harness::{Error, Result};
-use kernelmark_support::decode;
+use kernelmark_images as decode;
 use std::path::{Path, PathBuf};
 
 /// The images in natural order, in which frame2 comes before frame10, and the size of the first.

@@ -6,7 +6,7 @@ pub mod synthetic;
 
 use avi::Avi;
 use kernelmark_harness::{Error, Result};
-use kernelmark_support::decode;
+use kernelmark_images as decode;
 use ndarray::Array2;
 use std::fs::File;
 use std::path::{Path, PathBuf};

@@ -2,9 +2,9 @@
 
 use super::Operands;
 use super::combine::Partials;
-use crate::matrix::Pattern;
 use kernelmark_harness::check::Real;
 use kernelmark_harness::{Grid, Result, Setup};
+use kernelmark_sparse::matrix::Pattern;
 
 /// One group takes a row of up to this many blocks, which is quicker than a second launch.
 const LONGEST_ROW: usize = 4;

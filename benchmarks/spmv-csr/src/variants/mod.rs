@@ -7,10 +7,10 @@ pub mod peers;
 pub mod sliced;
 pub mod tiles;
 
-use crate::matrix::{Matrix, Pattern, pieces};
 use kernelmark_harness::check::Real;
 use kernelmark_harness::device::{Argument, Program};
 use kernelmark_harness::{Buffer, Defines, Grid, Result, Setup, require};
+use kernelmark_sparse::matrix::{Matrix, Pattern, pieces};
 use rayon::prelude::*;
 use std::marker::PhantomData;
 

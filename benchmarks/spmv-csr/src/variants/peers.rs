@@ -4,7 +4,7 @@ use super::{Operands, rounded};
 use bytemuck::Pod;
 use kernelmark_harness::check::Real;
 use kernelmark_harness::{Result, Setup};
-use kernelmark_support::peers::cusparse::{self, HostCsr};
+use kernelmark_sparse::cusparse::{self, HostCsr};
 use num_complex::{Complex32, Complex64};
 use num_traits::Zero;
 use sprs::CsMatI;

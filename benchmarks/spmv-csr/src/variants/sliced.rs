@@ -1,9 +1,9 @@
 //! The format of `sliced-ell.cl`, and its launch.
 
 use super::{Operands, PADDING};
-use crate::matrix::{LIMIT, Pattern};
 use kernelmark_harness::check::Real;
 use kernelmark_harness::{Grid, Result, Setup, require};
+use kernelmark_sparse::matrix::{LIMIT, Pattern};
 use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -54,7 +54,7 @@ pub(crate) fn sliced_ell<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> 
 }
 
 /// Which rows make up each slice.
-pub(crate) struct Slices<'a> {
+struct Slices<'a> {
     pattern: Pattern<'a>,
     height: usize,
     /// The row in each place; empty if that is the place's own number.
@@ -72,7 +72,7 @@ struct Layout {
 }
 
 impl<'a> Slices<'a> {
-    pub fn new(pattern: Pattern<'a>, height: usize) -> Self {
+    fn new(pattern: Pattern<'a>, height: usize) -> Self {
         let plain = Self::ordered(pattern, height, Vec::new());
         if plain.padding() <= SORT_ABOVE {
             return plain;
@@ -99,7 +99,7 @@ impl<'a> Slices<'a> {
     }
 
     /// The entries that are stored for each real one.
-    pub fn padding(&self) -> f64 {
+    fn padding(&self) -> f64 {
         self.stored() as f64 / self.pattern.entries().max(1) as f64
     }
 

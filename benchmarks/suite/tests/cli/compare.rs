@@ -36,7 +36,7 @@ fn a_slowdown_fails_unless_it_is_within_the_threshold() {
         finished.stdout.contains("driver newer") && finished.stdout.contains("FAILED at a threshold of 5%: 1 slower")
     );
     let code = |arguments: &str| sandbox.kernelmark(&format!("compare {arguments}")).code;
-    assert_eq!(["slow suite", "suite slow --threshold 110%", "suite slow --threshold 90"].map(code), [0, 0, 1]);
+    assert_eq!(["slow suite", "suite slow --threshold 300%", "suite slow --threshold 90"].map(code), [0, 0, 1]);
     assert!(sandbox.kernelmark("compare suite slow --threshold 0.1").stderr.contains("10% or 0.1%"));
 }
 

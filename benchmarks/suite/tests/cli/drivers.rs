@@ -1,8 +1,7 @@
 //! Drivers and libraries that are not what they say, played by the mocks.
 
 use crate::Sandbox;
-use kernelmark_harness::measure::Timer;
-use kernelmark_harness::record::{Record, Status};
+use kernelmark_harness::record::{Cause, Doubt, Record, Status, Timer};
 use std::process::Command;
 
 /// Builds a file of `tests/mocks` in the sandbox, and returns the library's path.
@@ -22,7 +21,7 @@ fn lying() -> Sandbox {
 
 fn is_timed_by_the_host(record: &Record) -> bool {
     let timing = record.timing.as_ref().unwrap();
-    assert_eq!(timing.clock_fault.is_some(), record.warnings.iter().any(|text| text.contains("by the host's clock")));
+    assert_eq!(timing.clock_fault.is_some(), record.warnings.iter().any(|warning| warning.doubt == Doubt::HostClock));
     timing.timer == Timer::HostClock
 }
 
@@ -51,7 +50,7 @@ fn clblast_is_timed_by_the_host_where_markers_miss_it() {
 #[test]
 fn an_impossible_rate_is_a_failure_with_no_time() {
     let (finished, records) = lying().with("LIE", "later").run("spmv-csr stencil27:10 --quick --variant baseline");
-    assert!(records[0].reason.starts_with("an impossible rate"), "{:?}", records[0]);
+    assert_eq!(records[0].cause, Some(Cause::ImpossibleRate), "{:?}", records[0]);
     assert_eq!((finished.code, records[0].status, records[0].median_ms()), (1, Status::Error, None));
 }
 

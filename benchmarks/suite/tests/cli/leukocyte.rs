@@ -13,7 +13,7 @@ fn a_video_reports_its_stages_and_leaves_its_files_with_the_results() {
     for record in &records {
         let stages = record.timing.iter().flat_map(|timing| &timing.stages).map(|stage| stage.name.as_str());
         assert!(stages.eq(["reading", "gicov", "dilation", "selection", "windows", "imgvf", "snakes"]));
-        assert_eq!(record.frame_rate(), Some(2e3 / record.median_ms().unwrap()));
+        assert_eq!(record.rate_of("frames"), Some(2e3 / record.median_ms().unwrap()));
     }
     let tracks =
         sandbox.read(&format!("out/leukocyte-device{}-{}/tracks.csv", records[0].device_index, records[0].case));
@@ -30,7 +30,7 @@ fn a_fault_in_any_of_its_kernels_is_caught_and_writes_no_tracks() {
     for (file, old, new, subject) in [
         ("leukocyte/detect.cl", "(POINTS - 1)", "POINTS", "in GICOV"),
         ("leukocyte/detect.cl", "<= REACH * REACH", "< REACH * REACH", "in the dilation"),
-        ("leukocyte/imgvf.cl", "MU 0.5f", "MU 0.499f", "in the fields of frames [1, 2]"),
+        ("leukocyte/imgvf.cl", "MU 0.5f", "MU 0.499f", "in frame 1, the field of cell 0"),
     ] {
         let sandbox = Sandbox::new();
         sandbox.plant(file, old, new);

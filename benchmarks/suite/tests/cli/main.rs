@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod amd;
 mod arguments;
+mod auto;
 #[cfg(unix)]
 mod cluster;
 mod compare;

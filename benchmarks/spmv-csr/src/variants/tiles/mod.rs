@@ -4,9 +4,9 @@ mod schedule;
 
 use super::Operands;
 use super::combine::Partials;
-use crate::matrix::{LIMIT, Pattern};
 use kernelmark_harness::check::Real;
 use kernelmark_harness::{Grid, Result, Setup, require};
+use kernelmark_sparse::matrix::{LIMIT, Pattern};
 use rayon::prelude::*;
 use schedule::{Limits, Tile};
 use std::ops::Range;

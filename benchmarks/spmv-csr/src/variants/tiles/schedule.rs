@@ -1,8 +1,8 @@
 //! The order of one tile's entries: by column as far as possible, in steps within which no slot occurs twice.
 
 use super::Band;
-use crate::matrix::Pattern;
 use crate::variants::PADDING;
+use kernelmark_sparse::matrix::Pattern;
 use rayon::prelude::*;
 
 /// The columns that a key can tell apart.

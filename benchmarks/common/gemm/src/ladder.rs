@@ -1,0 +1,145 @@
+//! The rungs from one work-item per element to warp tiles.
+
+use super::{Gemm, Layout};
+use kernelmark_bench::{Buffer, Defines, Grid, Params, Result, Setup, require};
+
+/// One work-item per element, with dimension 0 along the rows.
+pub fn naive(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
+    let [m, n, _] = gemm.shape.sizes();
+    gemm.run(setup, "naive", Defines::new(), plain_grid(setup, [m, n]))
+}
+
+/// One work-item per element, with dimension 0 along the columns.
+pub fn coalesced(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
+    let [m, n, _] = gemm.shape.sizes();
+    gemm.run(setup, "coalesced", Defines::new(), plain_grid(setup, [n, m]))
+}
+
+fn plain_grid(setup: &Setup, items: [usize; 2]) -> ([usize; 2], [usize; 2]) {
+    let width = setup.group_size(32);
+    let height = (setup.group_size(256) / width).min(setup.device().max_group_shape[1]);
+    ([items[0].div_ceil(width), items[1].div_ceil(height)], [width, height])
+}
+
+/// 16 x 16 local tiles, after transposing any operand that is not row-major.
+pub fn baseline(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
+    let params = setup.params("sgemm/baseline", &[])?;
+    let (tile, [m, n, _]) = (params["tile"], gemm.shape.sizes());
+    let mut plain = gemm.clone();
+    let mut transposes = Vec::new();
+    let mut make_row_major = |buffer: &mut Buffer<f32>, layout: &mut Layout| {
+        if layout.column_major {
+            let dense = setup.scratch(layout.rows * layout.cols)?;
+            transposes.push((std::mem::replace(buffer, dense.clone()), *layout, dense));
+            *layout = Layout::dense(layout.rows, layout.cols, false);
+        }
+        Ok(())
+    };
+    make_row_major(&mut plain.a, &mut plain.shape.a).and_then(|()| make_row_major(&mut plain.b, &mut plain.shape.b))?;
+    let program = plain.program(setup, "baseline", params.defines())?;
+    for (source, layout, dense) in transposes {
+        let (rows, cols) = layout.lines();
+        let grid = Grid::covering([cols, rows], [tile, tile]);
+        let (offset, ld) = (layout.offset as u64, layout.ld as u32);
+        setup.launch(&program, "transpose", grid, &[&(rows as u32), &(cols as u32), &source, &offset, &ld, &dense])?;
+    }
+    plain.launch(setup, &program, "baseline", ([m.div_ceil(tile), n.div_ceil(tile)], [tile, tile]), &[])
+}
+
+/// Local tiles with coalesced loads.
+pub fn local_tile(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
+    let params = setup.params("sgemm/local-tile", &[])?;
+    Tiling::new(&params, [1, 1]).launch(setup, gemm, "local-tile", params.defines())
+}
+
+/// A column of C in each work-item's registers.
+pub fn register_1d(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
+    let params = setup.params("sgemm/register-1d", &[])?;
+    Tiling::new(&params, [params["item_m"], 1]).launch(setup, gemm, "register-1d", params.defines())
+}
+
+/// A block of C in each work-item's registers.
+pub fn register_2d(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
+    let params = setup.params("sgemm/register-2d", &[])?;
+    Tiling::of_blocks(&params).launch(setup, gemm, "register-2d", params.defines())
+}
+
+/// The same with `float4` accesses.
+pub fn vector(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
+    let params = setup.params("sgemm/vector", &[])?;
+    let tiling = Tiling { padding: 4, ..Tiling::of_blocks(&params) };
+    tiling.launch(setup, gemm, "vector", params.defines().flag("WHOLE_TILES", tiling.divides(gemm)))
+}
+
+/// Warp tiles with double buffering.
+pub fn warp_tile(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
+    let params = warp_tile_params(setup, gemm)?;
+    launch_warp_tile(setup, gemm, &params)
+}
+
+/// Problems with too few large tiles to fill the device get smaller ones.
+pub(super) fn warp_tile_params(setup: &mut Setup, gemm: &Gemm) -> Result<Params> {
+    let [m, n, _] = gemm.shape.sizes();
+    let tiles = m.div_ceil(128) * n.div_ceil(128) * gemm.parts();
+    let small = m.min(n) <= 64 || tiles < setup.device().compute_units * 3 / 2 || setup.device().max_group < 256;
+    let smaller = [("tile_m", 64), ("tile_n", 64), ("tile_k", 16), ("item_m", 8), ("item_n", 4)];
+    setup.params("sgemm/warp-tile", if small { &smaller } else { &[] })
+}
+
+pub(super) fn launch_warp_tile(setup: &mut Setup, gemm: &Gemm, params: &Params) -> Result<()> {
+    require_warp_tiles(setup, params)?;
+    let tiling = Tiling::of_warps(params);
+    tiling.launch(setup, gemm, "warp-tile", params.defines().flag("WHOLE_TILES", tiling.divides(gemm)))
+}
+
+/// Skips the variant unless the device has room for warp tiles of these sizes. Returns the size of their work-groups.
+pub fn require_warp_tiles(setup: &Setup, params: &Params) -> Result<usize> {
+    let tiling = Tiling::of_warps(params);
+    let ([tile_m, tile_n, _], [item_m, item_n]) = (tiling.tile, tiling.item);
+    require!(tile_m >= 4 * item_m && tile_n >= 8 * item_n, "a tile must hold a warp's 4 x 8 work-items");
+    require!(item_m * item_n <= 128, "{item_m} x {item_n} sums do not fit in a work-item's registers");
+    tiling.group(setup)
+}
+
+/// How a kernel with a one-dimensional work-group covers C.
+struct Tiling {
+    /// The rows, columns and depth for a work-group.
+    tile: [usize; 3],
+    /// The rows and columns for a work-item.
+    item: [usize; 2],
+    /// The spare floats in each line of a local tile.
+    padding: usize,
+    /// The copies of each local tile.
+    buffers: usize,
+}
+
+impl Tiling {
+    fn new(params: &Params, item: [usize; 2]) -> Self {
+        Self { tile: ["tile_m", "tile_n", "tile_k"].map(|name| params[name]), item, padding: 0, buffers: 1 }
+    }
+
+    fn of_blocks(params: &Params) -> Self {
+        Self::new(params, [params["item_m"], params["item_n"]])
+    }
+
+    fn of_warps(params: &Params) -> Self {
+        Self { padding: 4, buffers: 2, ..Self::of_blocks(params) }
+    }
+
+    fn divides(&self, gemm: &Gemm) -> bool {
+        gemm.shape.sizes().iter().zip(self.tile).all(|(size, tile)| size.is_multiple_of(tile))
+    }
+
+    /// The size of a work-group, or a skip if the device has no room for one.
+    fn group(&self, setup: &Setup) -> Result<usize> {
+        let [tile_m, tile_n, tile_k] = self.tile;
+        let (group, limit) = (tile_m / self.item[0] * (tile_n / self.item[1]), setup.device().max_group);
+        require!(group <= limit, "needs work-groups of {group}, and the device allows {limit}");
+        setup.require_local_memory(4 * self.buffers * tile_k * (tile_m + tile_n + 2 * self.padding)).map(|()| group)
+    }
+
+    fn launch(&self, setup: &mut Setup, gemm: &Gemm, file: &str, defines: Defines) -> Result<()> {
+        let ([m, n, _], [tile_m, tile_n, _], group) = (gemm.shape.sizes(), self.tile, self.group(setup)?);
+        gemm.run(setup, file, defines, ([n.div_ceil(tile_n), m.div_ceil(tile_m)], [group, 1]))
+    }
+}

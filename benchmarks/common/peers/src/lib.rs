@@ -1,0 +1,10 @@
+//! Other people's libraries, loaded at run time so that building needs none of them, and what runs CUDA's as peers.
+#![allow(unsafe_code)]
+
+mod cuda;
+mod cuda_runner;
+mod library;
+
+pub use cuda::{Cleanup, Cuda, Memory};
+pub use cuda_runner::{CudaRunner, Launch, Output};
+pub use library::{Library, Pointer, dotted};

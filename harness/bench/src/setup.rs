@@ -1,0 +1,254 @@
+//! What a variant uses to declare its buffers, programs and launches. Nothing runs until it has returned.
+
+use crate::{Arithmetic, Buffer, Defines, DeviceInfo, Entry, Error, Grid, Outputs, Params, Result, note, require};
+use kernelmark_device::{
+    Application, ApplicationRunner, Argument, Device, Element, HostRunner, Image, Kernel, LibraryCall, Main, Plan,
+    Program, Queue, Runner, Source,
+};
+use kernelmark_model::text::fingerprint;
+use kernelmark_model::{Attachment, Costs, Kind, Record, Settings, Values};
+use serde::de::DeserializeOwned;
+use std::rc::Rc;
+use std::time::Instant;
+
+/// The declaration of one variant for one case. Every command in it is timed, from the first to the last.
+pub struct Setup<'a> {
+    device: &'a Rc<Device>,
+    entry: &'a Entry,
+    settings: &'a Settings,
+    /// The parameters of the shortlist or the tuner.
+    params: &'a Values,
+    record: &'a mut Record,
+    plan: Plan,
+    programs: Vec<Program>,
+    external: Option<Box<dyn Runner>>,
+    main: Option<Main>,
+}
+
+/// A variant that has been declared.
+pub struct Declared {
+    /// What launches it.
+    pub runner: Box<dyn Runner>,
+    /// The programs that it needs, which may not be built yet.
+    pub programs: Vec<Program>,
+}
+
+impl<'a> Setup<'a> {
+    /// Has `declare` set a variant up, with these `params` where the settings have none, and notes in its record what it
+    /// used.
+    pub fn declare(
+        device: &'a Rc<Device>,
+        entry: &'a Entry,
+        (settings, params): (&'a Settings, &'a Values),
+        record: &'a mut Record,
+        declare: impl FnOnce(&mut Setup) -> Result<()>,
+    ) -> Result<Declared> {
+        let (plan, (programs, external, main)) = (Plan::new(device.clone()), Default::default());
+        let mut setup = Self { device, entry, settings, params, record, plan, programs, external, main };
+        declare(&mut setup)?;
+        setup.record.costs = setup.plan.costs;
+        let runner = match setup.main {
+            Some(main) => Box::new(ApplicationRunner::new(setup.plan, main)),
+            None => setup.external.unwrap_or(Box::new(setup.plan)),
+        };
+        Ok(Declared { runner, programs: setup.programs })
+    }
+
+    /// The device's limits.
+    pub fn device(&self) -> &'a DeviceInfo {
+        &self.device.info
+    }
+
+    /// The largest power of two up to `wanted` that the device allows as a one-dimensional work-group.
+    pub fn group_size(&self, wanted: usize) -> usize {
+        let device = self.device();
+        1 << wanted.min(device.max_group).min(device.max_group_shape[0]).max(1).ilog2()
+    }
+
+    /// Skips the variant unless a work-group can have that many bytes of local memory.
+    pub fn require_local_memory(&self, bytes: usize) -> Result<()> {
+        let limit = self.device().local_memory;
+        require!(bytes as u64 <= limit, "needs {bytes} bytes of local memory, and the device has {limit}");
+        Ok(())
+    }
+
+    /// The values of the table `[KERNEL]` in `parameters/FOLDER.toml`, named as `FOLDER/KERNEL`. `derived` holds
+    /// defaults that depend on the case, which are rounded down to a choice. `--param` and the tuner override both.
+    pub fn params(&mut self, table: &str, derived: &[(&str, usize)]) -> Result<Params> {
+        let overrides = [&self.settings.params, self.params];
+        let params = self.entry.catalogue()?.resolve(table, self.device(), &overrides, derived)?;
+        self.record.params.extend(params.0.iter().map(|(name, value)| (format!("{table}.{name}"), *value)));
+        Ok(params)
+    }
+
+    /// Adds a remark to the result, such as a library's version.
+    pub fn describe(&mut self, detail: impl ToString) {
+        self.record.detail = detail.to_string();
+    }
+
+    /// Says that this variant's algorithm has fewer operations than the work counts, and larger errors, so that the
+    /// benchmark may check it by a looser bound. The result is marked, and has no roof.
+    pub fn claim_looser_bound(&mut self) {
+        self.record.looser_bound = true;
+    }
+
+    /// Says that a launch works through that many things, such as `("images", 32)`. Reports give their rate.
+    pub fn works_through(&mut self, name: &str, count: usize) {
+        self.record.attachments.extend((count > 0).then(|| (name.into(), Attachment::Items(count as u64))));
+    }
+
+    /// The contents of `devices/DEVICE.toml`: what was fitted to that device.
+    pub fn fitted_to<T: DeserializeOwned>(&self, device: &str) -> Result<T> {
+        self.entry.files.toml(&format!("devices/{device}.toml"))
+    }
+
+    /// Says what does this variant's arithmetic, if not what the benchmark names, so that it gets the right roof.
+    pub fn computes_with(&mut self, arithmetic: Arithmetic) {
+        self.record.arithmetic = Some(arithmetic);
+    }
+
+    /// Runs the first of `choices` that does not skip, and leaves no trace of the others.
+    pub fn first_that_runs<T>(&mut self, choices: &[T], declare: impl Fn(&mut Self, &T) -> Result<()>) -> Result<()> {
+        let mut reasons = Vec::new();
+        for choice in choices {
+            let (record, plan, programs) = (self.record.clone(), self.plan.mark(), self.programs.len());
+            match declare(self, choice) {
+                Err(Error::Unsupported(reason)) => reasons.push(reason),
+                outcome => return outcome,
+            }
+            *self.record = record;
+            self.plan.go_back_to(plan);
+            self.programs.truncate(programs);
+        }
+        Err(Error::Unsupported(reasons.join("; ")))
+    }
+
+    /// Does host work that is reported apart from the launch. Only weights and sparse matrices may be prepared so.
+    pub fn prepare<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let prepared = work();
+        self.plan.costs.prepare_ms += start.elapsed().as_secs_f64() * 1e3;
+        prepared
+    }
+
+    /// A buffer that kernels only read.
+    pub fn input<T: Element>(&mut self, values: &[T]) -> Result<Buffer<T>> {
+        self.plan.input(values)
+    }
+
+    /// The same as an image. Without images, the variant is skipped, so ask for this before building its program.
+    pub fn image<T: Element>(&mut self, values: &[T]) -> Result<Image> {
+        self.plan.image(values)
+    }
+
+    /// The next output, poisoned before each checked launch.
+    pub fn output<T: Element>(&mut self, len: usize) -> Result<Buffer<T>> {
+        self.plan.output(len, None)
+    }
+
+    /// The next output, which is restored to `initial`, untimed, before every launch.
+    pub fn in_out<T: Element>(&mut self, initial: &[T]) -> Result<Buffer<T>> {
+        self.plan.output(initial.len(), Some(initial))
+    }
+
+    /// A workspace, poisoned before each checked launch.
+    pub fn scratch<T: Element>(&mut self, len: usize) -> Result<Buffer<T>> {
+        self.plan.scratch(len)
+    }
+
+    /// Declares commands whose workspaces later commands may use again.
+    pub fn borrowing_scratch(&mut self, declare: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let before = self.plan.mark();
+        declare(self)?;
+        self.plan.free_scratch_since(&before);
+        Ok(())
+    }
+
+    /// The bytes of all workspaces so far.
+    pub fn workspace_bytes(&self) -> u64 {
+        self.plan.costs.workspace_bytes
+    }
+
+    /// Puts all later buffers in shared virtual memory, or skips the variant if the device has none.
+    pub fn share_memory(&mut self) -> Result<()> {
+        self.plan.share_memory()
+    }
+
+    /// A file of the kernel folder, to be built with these macros.
+    pub fn program(&mut self, file: &str, defines: &Defines) -> Result<Program> {
+        let source = self.entry.files.source(self.settings.edits.as_ref(), file)?;
+        self.record.modified |= self.entry.files.source(None, file).ok().as_ref() != Some(&source);
+        if source.contains("__asm__") {
+            self.record.kind = Kind::OpenclPtx;
+        }
+        self.record.build_options.clone_from(&self.settings.build_options);
+        let options = format!("{} {}", defines.options(), self.settings.build_options).trim_end().to_owned();
+        if self.settings.print_source {
+            let (variant, case) = (&self.record.variant, self.record.case.escape_debug());
+            note!("// {file}, for {variant} on {case}\n// options: {options}\n{source}");
+        }
+        self.record.sources.insert(file.to_owned(), fingerprint(&source));
+        let program = self.device.program(Source { file: file.into(), text: source, options });
+        if self.programs.iter().all(|other| other.source() != program.source()) {
+            self.programs.push(program.clone());
+        }
+        Ok(program)
+    }
+
+    /// Adds a kernel launch.
+    pub fn launch(&mut self, program: &Program, kernel: &str, grid: Grid, arguments: &[&dyn Argument]) -> Result<()> {
+        self.plan.add_kernel(Kernel::new(self.device, program, kernel, grid, arguments)?);
+        Ok(())
+    }
+
+    /// Declares commands that run `times` times in a row, such as the steps of a simulation.
+    pub fn repeat(&mut self, times: usize, declare: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let before = self.plan.mark();
+        declare(self)?;
+        self.plan.repeat_since(&before, times);
+        Ok(())
+    }
+
+    /// Adds commands that depend on the data, as the stage `name`. `steer` is called in every launch, and queues them
+    /// as it goes. They are timed by events like the rest, with the host's part between them.
+    pub fn steer(&mut self, name: &'static str, steer: impl Fn(&mut Queue) -> Result<()> + 'static) {
+        self.plan.add_steering(name, steer);
+    }
+
+    /// Adds a command that zeroes a buffer.
+    pub fn zero<T: Element>(&mut self, buffer: &Buffer<T>) {
+        self.plan.add_zeroing(buffer);
+    }
+
+    /// Adds the commands that let the host read and change a buffer: a copy each way or, in shared virtual memory,
+    /// mapping and unmapping.
+    pub fn visit_host<T: Element>(&mut self, buffer: &Buffer<T>) {
+        self.plan.add_host_visit(buffer);
+    }
+
+    /// Adds a call into an OpenCL library.
+    pub fn library_call(&mut self, name: &'static str, call: LibraryCall) -> Result<()> {
+        self.plan.add_library_call(name, call)
+    }
+
+    /// The `cl_command_queue`, for a library that needs it to size its workspace.
+    pub fn raw_queue(&self) -> *mut std::ffi::c_void {
+        self.device.raw_queue()
+    }
+
+    /// Makes this variant a host function with one output of `len` elements, restored to `initial` if there is one.
+    pub fn on_host<T: Element>(&mut self, len: usize, initial: Option<&[T]>, launch: impl FnMut(&mut [T]) + 'static) {
+        self.external = Some(Box::new(HostRunner::new(len, initial, launch)));
+    }
+
+    /// Makes this variant an application, with the buffers and programs made so far.
+    pub fn as_application(&mut self, main: impl FnMut(&mut Application) -> Result<Outputs> + 'static) {
+        self.main = Some(Box::new(main));
+    }
+
+    /// Makes this variant a peer on another runtime.
+    pub fn on_runner(&mut self, runner: impl Runner + 'static, costs: Costs) {
+        self.plan.costs = costs;
+        self.external = Some(Box::new(runner));
+    }
+}

@@ -1,0 +1,47 @@
+//! OpenCL behind typed buffers and checked arguments. Every OpenCL handle is here.
+#![allow(unsafe_code)]
+
+mod application;
+mod buffer;
+mod clock;
+mod contents;
+mod context;
+mod grid;
+mod handle;
+mod host;
+mod host_memory;
+mod image;
+mod info;
+mod install;
+mod kernel;
+mod plan;
+mod program;
+mod runner;
+mod select;
+mod shared;
+mod step;
+
+pub use application::{Application, ApplicationRunner, Main};
+pub use buffer::{Buffer, Element, GUARD_WORD, POISON};
+pub use contents::{Stale, digest};
+pub use context::Device;
+pub use grid::Grid;
+pub use host::HostRunner;
+pub use host_memory::{HostMemory, Setter, keep_freed_memory};
+pub use image::Image;
+pub use info::list;
+pub use kernel::{Argument, Kernel, Local};
+pub use kernelmark_model::{DeviceInfo, DeviceKind};
+pub use plan::{Mark, Plan};
+pub use program::{Defines, Program, Source};
+pub use runner::{Outputs, Pulse, Readback, Runner};
+pub use select::{for_ranks, select};
+pub use step::{LibraryCall, Queue};
+
+use kernelmark_model::{Error, Result, note, require};
+
+/// Ends the process without running exit handlers, in which a driver would wait for a kernel that never ends.
+pub fn exit_at_once(code: i32) -> ! {
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(code) }
+}

@@ -1,0 +1,64 @@
+//! What searches have found, on disk: one file for each device, benchmark, case and variant.
+
+use super::CaseRun;
+use kernelmark_bench::cache_folder;
+use kernelmark_model::files::write_atomically;
+use kernelmark_model::text::fingerprint;
+use kernelmark_model::{Error, Result, Settings};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+/// The tuner's parameters or the choice of `auto`, and what that was found with.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Finding<T> {
+    pub driver: String,
+    /// The fingerprint of each kernel source.
+    pub sources: BTreeMap<String, String>,
+    #[serde(alias = "params")]
+    pub value: T,
+}
+
+/// The place of one finding.
+pub(super) struct Slot(pub PathBuf);
+
+impl Slot {
+    pub fn store<T: Serialize>(&self, finding: &Finding<T>) -> Result<()> {
+        self.0.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(Error::at(&self.0))?;
+        write_atomically(&self.0, |file| Ok(serde_json::to_writer_pretty(file, finding)?))
+    }
+}
+
+impl CaseRun<'_> {
+    /// None if there is no cache folder.
+    pub(super) fn slot(&self, folder: &str, variant: &str, conditions: &str) -> Option<Slot> {
+        // A search with fixed parameters, other kernels or other options says nothing about runs without them.
+        let (Settings { params, kernel_dir, build_options, .. }, device) = (&self.job.settings, &self.task.device);
+        let (arguments, kernels) = (&self.case.arguments, kernel_dir.as_ref().map(|dir| dir.canonicalize().ok()));
+        let device = format!("{} {} {}", device.platform, device.name, device.compute_units);
+        let key = fingerprint(&format!("{device} {arguments:?} {params:?} {kernels:?}{build_options}{conditions}"));
+        Some(Slot(cache_folder()?.join(folder).join(format!("{}-{variant}-{key}.json", self.task.entry.name))))
+    }
+
+    /// What a slot holds, or why that cannot be used.
+    pub(super) fn recall<T: DeserializeOwned>(&self, slot: &Slot) -> Result<Option<T>, String> {
+        let finding: Finding<T> = match std::fs::read(&slot.0) {
+            Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| format!("it is damaged ({error})"))?,
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
+            Err(error) => return Err(format!("it cannot be read ({error})")),
+        };
+        let now = |file| {
+            self.task.entry.files.source(self.job.settings.edits.as_ref(), file).map(|source| fingerprint(&source))
+        };
+        if finding.driver != self.task.device.driver {
+            Err(format!("it was found with driver {}", finding.driver))
+        } else if let Some((file, _)) =
+            finding.sources.iter().find(|(file, then)| now(file).ok().as_ref() != Some(then))
+        {
+            Err(format!("{file} has changed since it was found"))
+        } else {
+            Ok(Some(finding.value))
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Keeping a worker alive, and turning its crashes and hangs into records.
+
+use crate::job::{Job, Progress};
+use crate::process::Process;
+use crate::protocol::{Reply, Request, Worker};
+use kernelmark_bench::Entry;
+use kernelmark_model::{Cause, DeviceInfo, Doubt, Error, Peaks, Record, Result, Warning};
+use std::ffi::OsString;
+use std::process::Stdio;
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::Duration;
+
+/// The longest that a variant may build or copy, and that a driver may take to list its devices.
+const WORK_LIMIT: Duration = Duration::from_secs(600);
+/// The longest that measuring peaks may take. It is usually a few seconds.
+const PEAKS_LIMIT: Duration = Duration::from_secs(90);
+
+type Start = Box<dyn Fn() -> Result<Box<dyn Worker>>>;
+
+/// Runs jobs in workers. A worker has one target: the supervisor's environment, and the first device that it is asked for.
+pub struct Supervisor {
+    start: Start,
+    worker: Option<Box<dyn Worker>>,
+    /// The index of that worker's device.
+    device: Option<usize>,
+}
+
+/// How a job went.
+#[derive(Default)]
+pub(crate) struct Outcome {
+    /// One for each row, in the job's order.
+    pub records: Vec<Record>,
+    /// Why the case as a whole could not run.
+    pub refusal: Option<String>,
+}
+
+impl Supervisor {
+    /// One whose workers are processes, with these variables added to their environment.
+    pub fn new(environment: Vec<(OsString, OsString)>) -> Self {
+        Self::with_workers(move || Ok(Box::new(Process::start(&environment, Stdio::inherit())?)))
+    }
+
+    pub(crate) fn with_workers(start: impl Fn() -> Result<Box<dyn Worker>> + 'static) -> Self {
+        Self { start: Box::new(start), worker: None, device: None }
+    }
+
+    /// Has the next job run in a new worker.
+    pub(crate) fn retire_worker(&mut self) {
+        self.worker = None;
+    }
+
+    /// Every device that its workers see.
+    pub fn devices(&mut self) -> Result<Vec<DeviceInfo>> {
+        match self.query(None, Request::Devices, WORK_LIMIT).map_err(Error::Driver)? {
+            Some(Reply::Devices(devices)) => Ok(devices),
+            _ => Err(Error::Driver(format!("the driver did not list its devices within {WORK_LIMIT:?}"))),
+        }
+    }
+
+    /// A device's peaks, or why it has none.
+    pub fn peaks(&mut self, device: &DeviceInfo) -> Result<Peaks, Warning> {
+        let (doubt, why) = match self.query(Some(device.index), Request::Peaks(device.index), PEAKS_LIMIT) {
+            Ok(Some(Reply::Peaks(peaks))) => return Ok(peaks),
+            Ok(_) => (Doubt::SlowPeaks, format!("measuring them was stopped at kernelmark's limit of {PEAKS_LIMIT:?}")),
+            Err(why) => (Doubt::NoPeaks, why),
+        };
+        Err(doubt.given(format!("device {} has no peaks ({why})", device.index)))
+    }
+
+    /// The one reply to a request; none if it passes the limit.
+    fn query(&mut self, device: Option<usize>, request: Request, limit: Duration) -> Result<Option<Reply>, String> {
+        let mut worker = self.ask(device, request).map_err(|error| error.to_string())?;
+        match worker.receive(limit) {
+            Ok(Reply::Refused(reason)) => Err(reason),
+            Err(RecvTimeoutError::Timeout) => Ok(None),
+            Err(RecvTimeoutError::Disconnected) => Err(worker.end()),
+            Ok(reply) => {
+                self.worker = Some(worker);
+                Ok(Some(reply))
+            }
+        }
+    }
+
+    /// Runs every row of `job`, with as many workers as that takes. `active` is told which has the device.
+    pub(crate) fn run(&mut self, entry: &Entry, job: &Job, active: &mut dyn FnMut(&str)) -> Result<Outcome> {
+        let (mut rest, mut outcome) = (job.clone(), Outcome::default());
+        while !rest.rows.is_empty() {
+            outcome.refusal = self.attempt(entry, &rest, &mut outcome.records, active)?;
+            rest.rows.retain(|row| outcome.records.iter().all(|record| record.variant != row.name));
+            if let Some(reason) = &outcome.refusal {
+                outcome
+                    .records
+                    .extend(rest.rows.drain(..).map(|row| job.blank(entry, &row).ended(Cause::Input, reason)));
+            }
+        }
+        outcome.records.sort_by_key(|record| job.rows.iter().position(|row| row.name == record.variant));
+        Ok(outcome)
+    }
+
+    /// Follows one worker through a job. It adds at least one record or returns why the whole case cannot run.
+    fn attempt(
+        &mut self,
+        entry: &Entry,
+        job: &Job,
+        records: &mut Vec<Record>,
+        active: &mut dyn FnMut(&str),
+    ) -> Result<Option<String>> {
+        let mut worker = self.ask(Some(job.template.device_index), Request::Run(Box::new(job.clone())))?;
+        let (mut current, mut limit, mut sound) = (None::<Record>, Duration::MAX, true);
+        let mut launching = false;
+        loop {
+            match worker.receive(limit) {
+                Ok(Reply::Progress(Progress::Working(name))) => {
+                    active(&name);
+                    let blank = || job.rows.iter().find(|row| row.name == name).map(|row| job.blank(entry, row));
+                    current = current.filter(|record| record.variant == name).or_else(blank);
+                    (limit, launching) = (WORK_LIMIT, false);
+                }
+                Ok(Reply::Progress(Progress::Launching(record, ms))) => {
+                    limit = Duration::try_from_secs_f64(ms / 1e3).unwrap_or(WORK_LIMIT);
+                    (current, launching) = (Some(*record), true);
+                }
+                Ok(Reply::Progress(Progress::Finished(record))) => {
+                    // A kernel that failed may have written anywhere, so its worker gets no further job.
+                    sound &= !record.status.is_failure();
+                    records.push(*record);
+                    (current, limit) = (None, WORK_LIMIT);
+                }
+                Ok(Reply::Refused(reason)) => return Ok(Some(reason)),
+                Ok(Reply::Done | Reply::Devices(_) | Reply::Peaks(_)) => {
+                    self.worker = sound.then_some(worker);
+                    return Ok(None);
+                }
+                Err(silence) => {
+                    let ending = worker.end();
+                    let (cause, reason) = match silence {
+                        RecvTimeoutError::Timeout if launching => {
+                            (Cause::Overrun, format!("a launch did not end within {limit:.1?}; see --launch-limit"))
+                        }
+                        RecvTimeoutError::Timeout => (Cause::Driver, format!("the driver was silent for {limit:?}")),
+                        RecvTimeoutError::Disconnected => (Cause::Crash, ending),
+                    };
+                    let Some(record) = current else { return Ok(sound.then_some(reason)) };
+                    // Rows that launch the same share their fate.
+                    let guilty = job.rows.iter().find(|row| row.name == record.variant);
+                    let alike = job.rows.iter().filter(|row| guilty.is_some_and(|guilty| guilty.is_like(row)));
+                    records.extend(alike.map(|row| row.labelled(record.clone()).ended(cause, &reason)));
+                    return Ok(guilty.is_none().then_some(reason));
+                }
+            }
+        }
+    }
+
+    fn ask(&mut self, device: Option<usize>, request: Request) -> Result<Box<dyn Worker>> {
+        let suits = std::mem::replace(&mut self.device, device).is_none_or(|own| Some(own) == device);
+        let mut worker = self.worker.take().filter(|_| suits).map_or_else(&self.start, Ok)?;
+        worker.send(request);
+        Ok(worker)
+    }
+}

@@ -1,0 +1,91 @@
+//! One launch or batch, under the parent's watch.
+
+use super::gauge::gauge_us;
+use super::sampler::Launched;
+use super::{Contender, Execution};
+use crate::job::Progress;
+use kernelmark_device::Pulse;
+use kernelmark_model::{Cache, Kind, Result, Timer};
+use std::time::{Duration, Instant};
+
+/// The longest pause before the next variant is timed. A threaded host library spins for about this long after its last
+/// call. Tensor cores draw so much power that the card lowers its clock, and get a pause of this many times their time.
+const SETTLE: Duration = Duration::from_millis(120);
+const COOLING: f64 = 2.4;
+
+/// A launch is killed once it has passed the launch limit, and this many times what was expected of it.
+const OVERRUN: f64 = 4.0;
+
+fn since(start: Instant) -> f64 {
+    start.elapsed().as_secs_f64() * 1e3
+}
+
+impl Execution<'_> {
+    /// Restores what a launch overwrites, and launches a batch.
+    pub(super) fn launch(&mut self, contender: &mut Contender, batch: usize) -> Result<Launched> {
+        let (begun, is_timed) = (Instant::now(), self.job.settings.budget_ms.is_some());
+        contender.runner.restore()?;
+        match self.job.settings.cache {
+            Cache::Cold if is_timed => self.device.evict_cache()?,
+            _ => self.device.finish()?,
+        }
+        let mut longest_ms = None::<f64>;
+        let (ms, wall_ms) = self.watched(contender, |contender, watch| {
+            let launched = Instant::now();
+            let mut piece = launched;
+            let ms = contender.runner.run_watched(batch, &mut |pulse| {
+                if pulse == Pulse::Beat {
+                    longest_ms = Some(longest_ms.unwrap_or(0.0).max(since(piece)));
+                }
+                watch(pulse);
+                piece = Instant::now();
+            })?;
+            Ok((ms, since(launched)))
+        })?;
+        let longest_ms = longest_ms.unwrap_or(ms);
+        contender.expected_ms = Some(longest_ms);
+        let now = Instant::now();
+        match contender.record.kind {
+            Kind::Peer if self.device.info.is_cpu() && contender.runner.timer() == Timer::HostClock => {
+                self.state.settled_at = Some(now + SETTLE)
+            }
+            Kind::OpenclPtx => {
+                let (from, busy) = (self.state.settled_at.unwrap_or(begun).max(begun), now - begun);
+                self.state.settled_at = Some((from + busy.mul_f64(1.0 + COOLING)).min(now + SETTLE));
+            }
+            _ => {}
+        }
+        let on_cpu = self.device.info.is_cpu() || contender.runner.timer() == Timer::HostClock;
+        let gauge_us = (is_timed && on_cpu).then(gauge_us);
+        Ok(Launched { ms, longest_ms, wall_ms, spent_ms: since(begun), checking_ms: 0.0, gauge_us })
+    }
+
+    /// Waits until earlier variants can no longer slow the next.
+    pub(super) fn settle(&mut self) {
+        std::thread::sleep(
+            self.state.settled_at.take().map_or(Duration::ZERO, |at| at.saturating_duration_since(Instant::now())),
+        );
+    }
+
+    /// Tells the parent how long `commands` may take. They are given a function that stops or restarts that count.
+    pub(super) fn watched<T>(
+        &mut self,
+        contender: &mut Contender,
+        commands: impl FnOnce(&mut Contender, &mut dyn FnMut(Pulse)) -> Result<T>,
+    ) -> Result<T> {
+        let limit_ms = self.job.settings.launch_limit_ms.max(OVERRUN * contender.expected_ms.unwrap_or(0.0));
+        let (record, mut announced) = (contender.record.clone(), None);
+        let mut watch = |pulse| match pulse {
+            Pulse::Beat if announced.is_some_and(|at| since(at) < limit_ms / 20.0) => {}
+            Pulse::Beat | Pulse::Resume => {
+                (self.report)(Progress::Launching(Box::new(record.clone()), limit_ms));
+                announced = Some(Instant::now());
+            }
+            Pulse::Pause => (self.report)(Progress::Working(record.variant.clone())),
+        };
+        watch(Pulse::Resume);
+        let outcome = commands(contender, &mut watch);
+        watch(Pulse::Pause);
+        outcome
+    }
+}

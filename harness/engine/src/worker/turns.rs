@@ -1,0 +1,97 @@
+//! Sampling the variants of a case in turns.
+
+use super::doubts::doubts;
+use super::gauge::Ticks;
+use super::sampler::{Pace, Sampler};
+use super::{Contender, Execution};
+use crate::job::Purpose;
+use kernelmark_model::{Error, Result};
+use std::collections::VecDeque;
+use std::ops::ControlFlow;
+
+/// In a search, a candidate is out once its best time is this many times the best of all: by single launches, with these
+/// milliseconds for their events; and by samples, on a GPU and on a CPU.
+const FAR_BEHIND: [f64; 2] = [2.0, 0.01];
+const BEHIND: [f64; 2] = [1.12, 1.4];
+/// No pause of the host makes a launch take this long.
+const SURELY_SLOW_MS: f64 = 100.0;
+
+/// Variants that have passed their audit, and wait for their next turn.
+pub(super) type Queue = VecDeque<(Contender, Sampler)>;
+
+impl Execution<'_> {
+    /// None if nothing is timed.
+    pub(super) fn pace(&self) -> Option<Pace> {
+        let (budget_ms, on_cpu) = (self.job.settings.budget_ms?, self.device.info.is_cpu());
+        Some(if self.is_search() { Pace::of_search(budget_ms, on_cpu) } else { Pace::of_results(budget_ms, on_cpu) })
+    }
+
+    pub(super) fn enqueue(&self, contender: Contender, pace: Pace, queue: &mut Queue) {
+        let sampler = Sampler::new(pace, self.job.settings.cache, &contender.checks.launches);
+        queue.push_back((contender, sampler));
+    }
+
+    pub(super) fn is_far_behind(&self, contender: &Contender) -> bool {
+        let (launches, best_ms) = (&contender.checks.launches, self.state.best_single_ms.filter(|_| self.is_search()));
+        let own_ms = launches.iter().map(|launched| launched.ms).reduce(f64::min);
+        let is_sure = launches.len() >= 3 || own_ms > Some(SURELY_SLOW_MS);
+        is_sure && best_ms.is_some_and(|ms| own_ms > Some(FAR_BEHIND[0] * ms + FAR_BEHIND[1]))
+    }
+
+    /// Gives turns until each has a result.
+    pub(super) fn take_turns(&mut self, queue: &mut Queue) -> ControlFlow<()> {
+        self.builders.rest();
+        while let Some((mut contender, mut sampler)) = queue.pop_front() {
+            match self.turn(&mut contender, &mut sampler, queue.is_empty()) {
+                Ok(false) => queue.push_back((contender, sampler)),
+                outcome => {
+                    let outcome = outcome.and_then(|_| self.finish(&mut contender, &sampler));
+                    self.conclude(contender, outcome)?
+                }
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Takes some samples, and returns whether they were the last.
+    fn turn(&mut self, contender: &mut Contender, sampler: &mut Sampler, is_alone: bool) -> Result<bool> {
+        if self.is_far_behind(contender) {
+            sampler.make_do_with(&contender.checks.launches);
+            return Ok(true);
+        } else if sampler.has_enough() {
+            return Ok(true);
+        }
+        self.settle();
+        let (turn, mut warm_ups) = (sampler.turn(), 0);
+        while sampler.wants_warm_up(warm_ups) {
+            sampler.warmed_up(self.launch(contender, sampler.batch())?.ms);
+            warm_ups += 1;
+        }
+        while !sampler.has_enough() && sampler.turn() == turn {
+            let sample = self.sample(contender, sampler.batch())?;
+            sampler.add(sample);
+            self.state.best_sample_ms = Some(self.state.best_sample_ms.map_or(sample.ms, |ms| ms.min(sample.ms)));
+            if matches!(self.job.purpose, Purpose::Tuning { give_up_ms: Some(limit) } if sample.ms > limit) {
+                return Ok(true);
+            }
+        }
+        let margin = BEHIND[usize::from(self.device.info.is_cpu())];
+        let is_behind = self.state.best_sample_ms.is_some_and(|ms| sampler.best_ms() > margin * ms);
+        Ok(sampler.has_enough() || self.is_search() && (is_behind || is_alone))
+    }
+
+    fn finish(&mut self, contender: &mut Contender, sampler: &Sampler) -> Result<()> {
+        let wants_stages = self.job.purpose == Purpose::Results;
+        let stages = self
+            .watched(contender, |contender, _| if wants_stages { contender.runner.stages() } else { Ok(Vec::new()) })?;
+        let (mut timing, wall_ms) = sampler.finish(contender.runner.timer(), contender.runner.clock_fault(), stages);
+        if timing.median_ms <= 0.0 {
+            return Err(Error::Driver("the device's timer gave a time of zero".into()));
+        }
+        let ticks = Ticks::now().zip(contender.since).filter(|_| !timing.gauge_us.is_empty());
+        timing.other_work.extend(ticks.map(|(now, then)| now.share_since(then)));
+        contender.record.warnings = doubts(&timing, wall_ms);
+        contender.record.timing = Some(timing);
+        Ok(())
+    }
+}

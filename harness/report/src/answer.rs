@@ -1,0 +1,112 @@
+//! What a report opens with: the best variant of each benchmark, and how good that is.
+
+use super::sheet::Sheet;
+use super::survey::Unit;
+use super::view::{self, BASELINE};
+use kernelmark_model::stats::{geometric_mean, quantile};
+use kernelmark_model::text::{distinct, figure, spelling};
+use kernelmark_model::{Kind, Record};
+use std::collections::HashMap;
+
+/// How to read [`answers`].
+pub(super) const KEY: &str = "Of the variants that ran the most cases, the best has the least time by the geometric \
+    mean. Ratios are geometric means over the cases that both sides ran, and the peer is the fastest one in each. The \
+    share is the median, of the roofline from the device's measured peaks.";
+
+/// A row for each device and benchmark, and one more for the best portable variant where the best is not.
+pub(crate) fn answers(units: &[Unit]) -> Sheet {
+    let mut rows = Vec::new();
+    for (unit, task) in units.iter().flat_map(|unit| unit.tasks().map(move |task| (unit, task))) {
+        let device = if units.len() > 1 { unit.label.as_str() } else { "" };
+        let best = view::best_variant(task, |record| record.kind != Kind::Peer);
+        let failures = task.iter().filter(|record| record.status.is_failure()).count();
+        let outcome = match failures {
+            0 if task.iter().all(|record| record.accuracy.is_none()) => "nothing ran".into(),
+            0 => "none".into(),
+            _ => format!("{failures} of {}", task.len()),
+        };
+        rows.push((row(device, task, &best, outcome), failures > 0));
+        let portable = view::best_variant(task, |record| record.kind == Kind::Opencl);
+        if !portable.is_empty() && best.iter().any(|record| record.kind != Kind::Opencl) {
+            let mut cells = row(device, task, &portable, String::new());
+            cells[2] = format!("best portable: {}", cells[2]);
+            rows.push((cells, false));
+        }
+    }
+    let headings =
+        ["benchmark", "device", "best variant", "#cases", "#x baseline", "x peer", "share of peak", "failures"];
+    Sheet::new(headings, rows)
+}
+
+fn row(device: &str, task: &[Record], best: &[&Record], failures: String) -> [String; 8] {
+    let cases: HashMap<_, _> = view::cases(task).map(|case| (&case[0].case, case)).collect();
+    let case_of = |record: &Record| cases[&record.case];
+    let over_baseline = best.iter().filter_map(|own| view::speedup(Some(own), view::named(case_of(own), BASELINE)));
+    let peers: Vec<_> =
+        best.iter().filter_map(|own| Some((*own, view::fastest_of(case_of(own), Kind::Peer)?))).collect();
+    let over_peer: Vec<_> = peers.iter().filter_map(|(own, peer)| view::speedup(Some(own), Some(peer))).collect();
+    let peer = geometric_mean(over_peer.iter().copied()).map(|mean| {
+        let names = listed(peers.iter().map(|(_, peer)| peer.variant.clone()));
+        let worst = (over_peer.len() > 1).then(|| format!(" (worst {})", figure(quantile(&over_peer, 0.0))));
+        format!("{} {names}{}", figure(mean), worst.unwrap_or_default())
+    });
+    let shares: Vec<_> = best.iter().filter_map(|record| record.share_of_roof()).collect();
+    let limits = listed(best.iter().filter_map(|record| Some(spelling(record.roof?.limit))));
+    let share = (!shares.is_empty()).then(|| format!("{} of {limits}", view::percent(quantile(&shares, 0.5))));
+    [
+        task[0].benchmark.clone(),
+        device.to_owned(),
+        name(best),
+        if best.is_empty() { String::new() } else { best.len().to_string() },
+        geometric_mean(over_baseline).map(figure).unwrap_or_default(),
+        peer.unwrap_or_default(),
+        share.unwrap_or_default(),
+        failures,
+    ]
+}
+
+fn name(records: &[&Record]) -> String {
+    let Some(first) = records.first() else { return String::new() };
+    let choices = Some(listed(records.iter().filter_map(|record| record.chosen.clone()))).filter(|all| !all.is_empty());
+    let marks = [
+        choices.map(|choices| format!(" ({choices})")),
+        records.iter().any(|record| record.kind == Kind::OpenclPtx).then(|| " [PTX]".into()),
+        records.iter().any(|record| record.looser_bound).then(|| ", looser bound".into()),
+        records.iter().any(|record| record.modified).then(|| ", modified".into()),
+    ];
+    marks.into_iter().flatten().fold(first.variant.clone(), |name, mark| name + &mark)
+}
+
+/// Each of the names once.
+fn listed(names: impl Iterator<Item = String>) -> String {
+    distinct(names).join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use kernelmark_model::Cause;
+    use kernelmark_model::fixtures::{run_of, timed};
+
+    #[test]
+    fn the_best_variant_ran_every_case_and_is_held_to_the_fastest_peer() {
+        let of = |kind, record| Record { kind, ..record };
+        let case = |name, peer_ms| {
+            [
+                timed(name, "baseline", 16.0),
+                timed(name, "tiles", 4.0),
+                of(Kind::OpenclPtx, timed(name, "tensor", 2.0)),
+                of(Kind::Peer, timed(name, "slow-peer", 99.0)),
+                of(Kind::Peer, timed(name, "peer", peer_ms)),
+            ]
+        };
+        let extra = [timed("b", "only-here", 0.1), timed("b", "bad", 1.0).ended(Cause::Mismatch, "no")];
+        let runs = [run_of([&case("a", 1.0)[..], &case("b", 16.0), &extra].concat())];
+        let table = answers(&crate::units(&runs)).markdown();
+        assert!(
+            table.contains("| bench | tensor \\[PTX\\] | 2 | 8.00 | 2.00 peer (worst 0.500) | 1 of 12 |"),
+            "{table}"
+        );
+        assert!(table.contains("| bench | best portable: tiles | 2 | 4.00 | 1.00 peer (worst 0.250) |  |"), "{table}");
+    }
+}

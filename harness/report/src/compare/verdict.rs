@@ -1,0 +1,222 @@
+//! Whether one time differs from another by more than noise.
+//!
+//! Samples of one process agree far better than two processes do, so each estimate gets an allowance that its own
+//! samples cannot shrink. Only further rounds, which are further processes, do.
+
+use kernelmark_model::stats::{median_uncertainty, quantile, trimmed_mean};
+use kernelmark_model::{DeviceInfo, Timing};
+
+/// The share by which a time may change without counting.
+pub const DEFAULT_THRESHOLD: f64 = 0.05;
+
+/// How far one process may be from the truth: either way on a GPU, and only too slow on a CPU.
+const GPU_ALLOWANCE: f64 = 0.03;
+const CPU_ALLOWANCE: f64 = 0.25;
+/// A gauge and a share of other work up to these show nothing. Beyond, a round may be slower by these times the excess.
+const CALM_GAUGE: f64 = 1.1;
+const CALM_SHARE: f64 = 0.1;
+const PER_GAUGE: f64 = 1.5;
+const PER_SHARE: f64 = 4.0;
+/// A change is large if the ratio is beyond the first, the interval reaches the second, or the ratio of the median
+/// rounds is beyond the third.
+const LARGE: [f64; 3] = [1.25, 1.8, 3.0];
+
+/// The time of a launch, and how well it is known.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Estimate {
+    pub ms: f64,
+    /// The least and the most that the true time may be.
+    bounds: [f64; 2],
+    /// That of the median round.
+    typical_ms: f64,
+    /// The share by which another process may differ, however steady this one was.
+    allowance: f64,
+    /// The further share which its samples, and the signs of other work beside them, leave open.
+    doubt: f64,
+    /// Whether those signs are most of that.
+    pub is_busy: bool,
+}
+
+impl Estimate {
+    /// A round's time is the trimmed mean of its samples. On a GPU the median round counts. On a CPU, where other work
+    /// slows whole rounds and nothing speeds one up, the fastest does. `calm_us` is the best gauge of such a processor.
+    pub fn of(timing: &Timing, device: &DeviceInfo, calm_us: Option<f32>) -> Self {
+        let rounds: Vec<_> = timing.by_round().map(|samples| trimmed_mean(samples).max(1e-9)).collect();
+        let (samples, typical_ms, shrink) =
+            (&timing.samples_ms, quantile(&rounds, 0.5), (rounds.len() as f64).powf(-0.25));
+        if !device.is_cpu() && !timing.is_of_host() {
+            // One round cannot tell a disturbance of some samples from a kernel that is sometimes slow.
+            let skew =
+                if rounds.len() == 1 { (typical_ms / quantile(samples, 0.5).max(1e-9) - 1.0).abs() } else { 0.0 };
+            let (ms, allowance) = (typical_ms, GPU_ALLOWANCE * shrink);
+            let doubt = median_uncertainty(samples).max(median_uncertainty(&rounds)).max(skew);
+            let bounds = [ms / (1.0 + allowance + doubt), ms * (1.0 + allowance + doubt)];
+            return Self { ms, bounds, typical_ms, allowance, doubt, is_busy: false };
+        }
+        let best = (0..rounds.len()).min_by(|a, b| rounds[*a].total_cmp(&rounds[*b])).unwrap_or(0);
+        let [low, ms, high] = match rounds.len() {
+            1 => [quantile(samples, 0.0).max(1e-9), typical_ms, typical_ms],
+            count => [rounds[best], rounds[best], quantile(&rounds, 1.0 / (count - 1) as f64)],
+        };
+        let (allowance, slowing) = (CPU_ALLOWANCE * shrink, slowing(timing, best, calm_us));
+        let (bounds, doubt) = ([low / (1.0 + allowance + slowing), high], high / low - 1.0 + slowing);
+        Self { ms, bounds, typical_ms, allowance, doubt, is_busy: slowing > allowance }
+    }
+}
+
+/// The share by which a stranger on its cores, or other processes, may have slowed a round.
+fn slowing(timing: &Timing, round: usize, calm_us: Option<f32>) -> f64 {
+    let lengths: Vec<_> = timing.by_round().map(<[f64]>::len).collect();
+    let gauges = timing.gauge_us.iter().skip(lengths[..round].iter().sum()).take(lengths[round]);
+    let gauges: Vec<_> = gauges.filter_map(|us| Some(f64::from(us / calm_us?))).collect();
+    let gauge = if gauges.is_empty() { 1.0 } else { quantile(&gauges, 0.5) };
+    let share = timing.other_work.get(round).copied().map_or(0.0, f64::from);
+    PER_GAUGE * (gauge - CALM_GAUGE).max(0.0) + PER_SHARE * (share - CALM_SHARE).max(0.0)
+}
+
+/// The best gauge among these timings, which are of one model of processor.
+pub(crate) fn calm_us<'a>(timings: impl Iterator<Item = &'a Timing>) -> Option<f32> {
+    timings.flat_map(|timing| &timing.gauge_us).copied().reduce(f32::min)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    Faster,
+    Slower,
+    Same,
+    /// Too noisy to tell, but any slowdown is small.
+    TooNoisy,
+    /// Too noisy to tell, and a large slowdown is possible.
+    Undecided,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Judgement {
+    pub verdict: Verdict,
+    /// The later time over the earlier.
+    pub ratio: f64,
+    pub interval: [f64; 2],
+}
+
+/// A change counts when the ratio is beyond the threshold and its interval leaves out 1.
+pub(crate) fn judge(before: &Estimate, after: &Estimate, threshold: f64) -> Judgement {
+    let (ratio, limit) = (after.ms / before.ms, 1.0 + threshold);
+    let [low, high] = [after.bounds[0] / before.bounds[1], after.bounds[1] / before.bounds[0]];
+    let is_steady = |estimate: &Estimate| estimate.doubt <= estimate.allowance.max(threshold);
+    let signs = [ratio, high, after.typical_ms / before.typical_ms];
+    let may_be_large = signs.into_iter().zip(LARGE).any(|(sign, large)| sign > large.max(limit));
+    let verdict = match ratio.max(1.0 / ratio) > limit {
+        // It is one measurement, not two.
+        _ if before == after => Verdict::Same,
+        true if low > 1.0 => Verdict::Slower,
+        _ if may_be_large => Verdict::Undecided,
+        true if high < 1.0 => Verdict::Faster,
+        false if is_steady(before) && is_steady(after) => Verdict::Same,
+        _ => Verdict::TooNoisy,
+    };
+    Judgement { verdict, ratio, interval: [low, high] }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use kernelmark_model::{DeviceKind, Timer};
+    use rand::{Rng, SeedableRng};
+
+    /// A clock under which each process has a speed of its own, each sample jitters, and on a CPU a stranger shares the
+    /// cores in some processes from start to end.
+    struct FakeClock {
+        kind: DeviceKind,
+        between: f64,
+        jitter: f64,
+        shared: f64,
+    }
+
+    const GPU: FakeClock = FakeClock { kind: DeviceKind::Gpu, between: 0.04, jitter: 0.01, shared: 0.0 };
+    const CPU: FakeClock = FakeClock { kind: DeviceKind::Cpu, between: 0.15, jitter: 0.3, shared: 0.4 };
+
+    impl FakeClock {
+        /// Rounds of 30 samples of a launch of `ms`.
+        fn time(&self, ms: f64, rounds: usize, rng: &mut impl Rng) -> Estimate {
+            let round = |_| {
+                let is_shared = rng.random_bool(self.shared);
+                let own = ms * rng.random_range(1.0..1.0 + self.between) * if is_shared { 1.7 } else { 1.0 };
+                let samples_ms = (0..30).map(|_| own * rng.random_range(1.0..1.0 + self.jitter)).collect();
+                let gauge_us = vec![if is_shared { 65.0 } else { 41.0 }; 30];
+                Timing { gauge_us, ..Timing::of(Timer::OpenclEvents, 1, samples_ms, Vec::new()) }
+            };
+            let pooled = (0..rounds).map(round).reduce(|mut all, next| {
+                all.add_round(&next);
+                all
+            });
+            Estimate::of(&pooled.unwrap(), &DeviceInfo { kind: self.kind, ..Default::default() }, Some(40.0))
+        }
+
+        /// How many of 400 comparisons with a kernel `factor` times as slow get this verdict.
+        fn count(&self, verdict: Verdict, factor: f64, rounds: usize) -> usize {
+            let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(rounds as u64);
+            let mut compare = || judge(&self.time(1.0, rounds, &mut rng), &self.time(factor, rounds, &mut rng), 0.05);
+            (0..400).filter(|_| compare().verdict == verdict).count()
+        }
+    }
+
+    #[test]
+    fn noise_between_processes_raises_no_alarm() {
+        for (clock, rounds) in [(GPU, 1), (GPU, 10), (CPU, 1), (CPU, 10)] {
+            assert_eq!(clock.count(Verdict::Slower, 1.0, rounds) + clock.count(Verdict::Faster, 1.0, rounds), 0);
+        }
+        assert_eq!(GPU.count(Verdict::Same, 1.0, 1), 400);
+    }
+
+    #[test]
+    fn a_real_change_is_caught_and_on_shared_cores_that_takes_rounds() {
+        assert_eq!([GPU.count(Verdict::Slower, 1.15, 1), GPU.count(Verdict::Faster, 0.85, 1)], [400; 2]);
+        assert!(CPU.count(Verdict::Slower, 1.5, 10) >= 396);
+        assert!(CPU.count(Verdict::Undecided, 1.5, 1) > 100 && CPU.count(Verdict::Same, 1.5, 1) == 0);
+    }
+
+    #[test]
+    fn twice_as_slow_never_passes_and_with_rounds_a_repeat_is_decided() {
+        assert_eq!(CPU.count(Verdict::Slower, 2.0, 1) + CPU.count(Verdict::Undecided, 2.0, 1), 400);
+        assert!(CPU.count(Verdict::Undecided, 1.0, 10) <= 4);
+    }
+
+    /// Rounds that each repeat these samples, with that share of other work.
+    fn estimate(kind: DeviceKind, samples: &[f64], rounds: usize, other_work: f32) -> Estimate {
+        let round = Timing {
+            other_work: vec![other_work],
+            ..Timing::of(Timer::OpenclEvents, 1, samples.repeat(5), Vec::new())
+        };
+        let mut timing = round.clone();
+        (1..rounds).for_each(|_| timing.add_round(&round));
+        Estimate::of(&timing, &DeviceInfo { kind, ..Default::default() }, None)
+    }
+
+    #[test]
+    fn a_kernel_that_is_often_slow_is_not_saved_by_its_best_sample_or_its_median() {
+        for kind in [DeviceKind::Cpu, DeviceKind::Gpu] {
+            for samples in [[1.0, 5.0, 5.0, 5.0], [1.0, 1.0, 1.0, 9.0]] {
+                let verdict = |rounds| {
+                    judge(&estimate(kind, &[1.0], rounds, 0.0), &estimate(kind, &samples, rounds, 0.0), 0.05).verdict
+                };
+                assert!(matches!(verdict(1), Verdict::Slower | Verdict::Undecided), "{kind:?} {samples:?}");
+                assert_eq!(verdict(10), Verdict::Slower, "{kind:?} {samples:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn other_processes_can_neither_hide_a_slowdown_nor_fake_one() {
+        let [calm, crowded] = [0.0, 0.4].map(|share| move |ms| estimate(DeviceKind::Cpu, &[ms], 1, share));
+        for (before, after) in [(crowded(2.0), calm(2.0)), (calm(1.0), crowded(2.0))] {
+            assert_eq!(judge(&before, &after, 0.05).verdict, Verdict::Undecided);
+        }
+        assert_eq!(judge(&calm(1.0), &calm(2.0), 0.05).verdict, Verdict::Slower);
+    }
+
+    #[test]
+    fn scattered_samples_are_too_noisy_to_tell() {
+        let wild = FakeClock { jitter: 9.0, ..GPU };
+        assert!(wild.count(Verdict::TooNoisy, 1.0, 1) + wild.count(Verdict::Undecided, 1.0, 1) >= 380);
+    }
+}

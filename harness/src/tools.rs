@@ -1,0 +1,134 @@
+//! The suite's commands other than `run`.
+
+use crate::compare::Compare;
+use crate::console::print;
+use crate::invocation::{self, STYLES};
+use crate::options::Destination;
+use crate::reproduce::Reproduce;
+use crate::rerun::Rerun;
+use crate::sanitize::Sanitize;
+use crate::{Entry, Error, FAILED, Result, device, files_of, kernel_dir, note};
+use clap::ArgMatches;
+use clap_complete::Shell;
+use kernelmark_engine::parent::Supervisor;
+use kernelmark_model::{RESULTS, Run};
+use kernelmark_report::{Folder, Report, facts, read_runs};
+use std::path::PathBuf;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Tool {
+    /// List the OpenCL devices and their limits
+    Devices {
+        /// Measure each one's peak rates and launch floor too
+        #[arg(long)]
+        peaks: bool,
+    },
+    /// Say what became faster, slower, wrong or missing from one run to another; exit 1 if anything got worse, and
+    /// 3 if a large slowdown cannot be ruled out
+    #[command(
+        after_help = "Examples:\n  kernelmark compare before after\n  kernelmark compare before after --threshold 10% --format markdown"
+    )]
+    Compare(Compare),
+    /// Merge runs into one page, a summary, CSV and plots; exit 1 if a device is wrong or slower than its like
+    #[command(
+        after_help = "Examples:\n  kernelmark report laptop server --out both\n  kernelmark report reports/runs/job-1234"
+    )]
+    Report {
+        /// A run's folder, or a folder of them
+        #[arg(value_name = "DIR", required = true)]
+        runs: Vec<PathBuf>,
+        #[command(flatten)]
+        to: Destination,
+    },
+    /// Repeat a stored run, with its settings, parameters and edited kernels
+    #[command(
+        after_help = "Examples:\n  kernelmark rerun before --out after\n  kernelmark rerun before --kernel-dir mine --out after"
+    )]
+    Rerun(Rerun),
+    /// Run the cases of published claims, and show published beside measured
+    #[command(
+        after_help = "Examples:\n  kernelmark reproduce\n  kernelmark reproduce h100-ladder shoc\n  kernelmark reproduce rodinia --video testfile.avi"
+    )]
+    Reproduce(Reproduce),
+    /// Look for races, stray accesses and uninitialised reads in the portable kernels, under Oclgrind
+    #[command(
+        after_help = "Examples:\n  kernelmark sanitize\n  kernelmark sanitize sgemm --variant local-tile --kernel-dir mine"
+    )]
+    Sanitize(Sanitize),
+    /// Work with the kernels' sources
+    #[command(subcommand)]
+    Kernels(KernelTool),
+    /// Print a shell's completions
+    #[command(
+        after_help = "Example:\n  kernelmark completions bash > ~/.local/share/bash-completion/completions/kernelmark"
+    )]
+    Completions { shell: Shell },
+}
+
+#[derive(clap::Subcommand)]
+pub(crate) enum KernelTool {
+    /// Write every kernel in a folder, to be edited and run with --kernel-dir
+    #[command(after_help = "Example:\n  kernelmark kernels export mine\n  kernelmark run sgemm --kernel-dir mine")]
+    Export {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// Replace edited files too
+        #[arg(long)]
+        overwrite: bool,
+    },
+}
+
+impl Tool {
+    pub fn run(
+        self,
+        entries: &[Entry],
+        matches: &ArgMatches,
+        print_completions: impl Fn(Shell) -> Result<()>,
+    ) -> Result<u8> {
+        match self {
+            Self::Devices { peaks } => list_devices(peaks).map(|()| 0),
+            Self::Compare(compare) => compare.run(),
+            Self::Report { runs, to } => merge(&runs, &to, entries),
+            Self::Rerun(rerun) => rerun.run(entries),
+            Self::Reproduce(reproduce) => {
+                reproduce.run(entries, matches.subcommand_matches("reproduce").unwrap_or(matches))
+            }
+            Self::Sanitize(sanitize) => sanitize.run(entries),
+            Self::Kernels(KernelTool::Export { folder, overwrite }) => {
+                let count = kernel_dir::export(&files_of(entries), &folder, overwrite)?;
+                note!("{count} kernel files are in {}; edit them, and run with --kernel-dir", folder.display());
+                Ok(0)
+            }
+            Self::Completions { shell } => print_completions(shell).map(|()| 0),
+        }
+    }
+}
+
+fn list_devices(with_peaks: bool) -> Result<()> {
+    let mut supervisor = Supervisor::new(Vec::new());
+    let devices = supervisor.devices()?;
+    let default = device::select(&devices, None)?.remove(0);
+    for device in &devices {
+        let peaks = (with_peaks && !device.is_simulated()).then(|| supervisor.peaks(device)).transpose();
+        let peaks = peaks.map_err(|warning| Error::Driver(warning.finding))?;
+        let gap = if device.index > 0 { "\n" } else { "" };
+        print(&format!("{gap}{}", facts::device_table(device, *device == default, peaks.as_ref())))?;
+    }
+    Ok(())
+}
+
+fn merge(places: &[PathBuf], to: &Destination, entries: &[Entry]) -> Result<u8> {
+    let runs = read_runs(places)?;
+    let report = Report::merged(&runs);
+    if let Some(own) = to.out.as_ref().map(|out| out.join(RESULTS)).filter(|own| own.exists()) {
+        let json = |runs: &[Run]| serde_json::to_value(runs).ok();
+        if json(&[Run::read(&own)?]) != json(&runs) {
+            return Err(Error::Input(format!("{} is of another run; name another folder", own.display())));
+        }
+    }
+    let mut folder = Folder::claim(&invocation::folder(to, "report")?, to.overwrite, files_of(entries).toml(STYLES)?)?;
+    folder.save_report(&report)?;
+    print(&report.terminal())?;
+    note!("report.html, summary.md, results.csv and the plots are in {}", folder.path().display());
+    Ok(FAILED * u8::from(!report.alarms.is_empty()))
+}
