@@ -18,6 +18,8 @@ pub(crate) enum Request {
     Devices,
     Peaks(usize),
     Run(Box<Job>),
+    /// Gets ready for a job that will come soon, launching nothing, so that its programs are built beside others.
+    Rehearse(Box<Job>),
     /// Builds this text with these options, so that the driver has it in its cache.
     Build(usize, [String; 2]),
 }

@@ -10,7 +10,7 @@ fn plant(sandbox: &Sandbox, variant: &str, statement: &str) {
     let file = format!("spmv-csr/{variant}.cl");
     sandbox.plant(&file, "//", "//");
     let source = sandbox.read(&format!("kernels/{file}"));
-    let head = source[source.rfind("void ").unwrap()..].split_inclusive("{\n").next().unwrap();
+    let head = source[source.rfind("void").unwrap()..].split_inclusive("{\n").next().unwrap();
     sandbox.plant(&file, head, &format!("{head}{statement}\n"));
 }
 

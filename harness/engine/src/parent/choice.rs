@@ -132,16 +132,28 @@ impl CaseRun<'_> {
         Ok(all.filter(|candidate| !candidate.params.keys().any(is_set)).map(row).collect())
     }
 
+    /// The job that times these candidates, if there is a choice and anything is timed.
+    fn search_job(&self, rows: &[Row]) -> Option<Job> {
+        let settings = &self.job.settings;
+        let purpose = Purpose::Search { kept: settings.save_arrays.is_none() && !settings.print_source };
+        (settings.budget_ms.is_some() && !self.task.device.is_simulated() && rows.len() > 1)
+            .then(|| self.trial(self.case, rows.to_vec(), purpose, settings.budget_ms))
+    }
+
+    /// Has the worker get ready for this case's search, if there will be one.
+    pub fn rehearse(self) -> Result<()> {
+        if self.job.rows.iter().any(|row| row.variant == AUTO) && self.cached_choice()?.is_none() {
+            self.search_job(&self.candidates()?).into_iter().for_each(|search| self.supervisor.rehearse(search));
+        }
+        Ok(())
+    }
+
     /// The candidates that pass, fastest first or, where nothing is timed, all in the order of the shortlist.
     pub(super) fn rank(&mut self, attempts: &mut Attempts) -> Result<Vec<Row>> {
-        let (all, settings, began) = (self.candidates()?, &self.job.settings, Instant::now());
+        let (all, began) = (self.candidates()?, Instant::now());
         let rows: Vec<_> = all.iter().filter(|row| attempts.record_of(row).is_none()).cloned().collect();
-        if settings.budget_ms.is_none() || self.task.device.is_simulated() || rows.len() < 2 {
-            return Ok(rows);
-        }
-        let kept = settings.save_arrays.is_none() && !settings.print_source;
-        let outcome =
-            self.execute(&self.trial(self.case, rows.clone(), Purpose::Search { kept }, settings.budget_ms))?;
+        let Some(search) = self.search_job(&rows) else { return Ok(rows) };
+        let outcome = self.execute(&search)?;
         if outcome.refusal.is_some() {
             attempts.outcome.refusal = outcome.refusal;
             return Ok(Vec::new());

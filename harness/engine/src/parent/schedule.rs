@@ -3,6 +3,7 @@
 use super::rates::{above_roof, impossible_rate, peaks_drifted};
 use super::{CaseRun, Observer, Results, Supervisor, Task, Tuner, shortfall};
 use crate::job::{Job, Row};
+use kernelmark_bench::Footprint;
 use kernelmark_bench::entry::CaseSpec;
 use kernelmark_model::text::folder_name;
 use kernelmark_model::{Cause, DeviceInfo, Peaks, Record, Result, Status, Warning};
@@ -13,6 +14,9 @@ use std::time::{Duration, Instant};
 const LONG_RUN: Duration = Duration::from_secs(60);
 /// A later round changes records all over the file, so that is written only about this often in each, and after a failure.
 const SAVES_IN_A_ROUND: usize = 8;
+/// This many cases are got ready together, if each would fit in the memory this many times.
+const AHEAD: usize = 4;
+const SMALL: f64 = 16.0;
 
 /// A run under way.
 pub struct Scheduler<'a> {
@@ -107,7 +111,10 @@ impl Scheduler<'_> {
 
     fn run_task(&mut self, task: &Task, at: &mut Position) -> Result<()> {
         let (first, mut remeasured) = (at.record, false);
-        for (case, rows) in &task.cases {
+        for (index, (case, rows)) in task.cases.iter().enumerate() {
+            if at.round == 0 && index.is_multiple_of(AHEAD) {
+                self.rehearse(task, &task.cases[index..task.cases.len().min(index + AHEAD)])?;
+            }
             self.observer.begin(&format!("{} {}", task.entry.name, case.name));
             let records = self.run_case(task, case, rows, at)?;
             // The peaks may have been taken at a bad moment, so they get a second chance before a rate is doubted.
@@ -124,6 +131,24 @@ impl Scheduler<'_> {
         }
         let records = &self.results.run.records[first..at.record];
         if at.round + 1 == self.rounds() && !records.is_empty() { self.observer.task_ended(records) } else { Ok(()) }
+    }
+
+    /// A GPU's compiler takes longer than its launches, and nothing may be built while they are timed. So the programs of
+    /// several small cases are built together first.
+    fn rehearse(&mut self, task: &Task, cases: &[(CaseSpec, Vec<Row>)]) -> Result<()> {
+        let is_small = |Footprint { buffers, host }: &Footprint| {
+            let buffers = buffers.iter().map(|bytes| SMALL * bytes).collect();
+            shortfall(&Footprint { buffers, host: SMALL * host }, &task.device).is_none()
+        };
+        if task.device.is_cpu() || !cases.iter().all(|(case, _)| is_small(&case.footprint)) {
+            return Ok(());
+        }
+        self.observer.begin(&format!("building {}", task.entry.name));
+        cases.iter().try_for_each(|(case, rows)| {
+            let job = Job { rows: rows.clone(), ..task.job(case, &self.results.run.settings) };
+            let (supervisor, observer) = (&mut self.supervisor, &*self.observer);
+            CaseRun { supervisor, observer, task, case, job, tuner: self.tuner }.rehearse()
+        })
     }
 
     /// A later round repeats the rows that have passed so far, and writes no files.

@@ -67,6 +67,11 @@ impl Supervisor {
         Err(doubt.given(format!("device {} has no peaks ({why})", device.index)))
     }
 
+    /// Whatever goes wrong here will do so again in the job itself, which tells whose fault it is.
+    pub(crate) fn rehearse(&mut self, job: Job) {
+        let _ = self.query(Some(job.template.device_index), Request::Rehearse(Box::new(job)), WORK_LIMIT);
+    }
+
     /// The one reply to a request; none if it passes the limit.
     fn query(&mut self, device: Option<usize>, request: Request, limit: Duration) -> Result<Option<Reply>, String> {
         let mut worker = self.ask(device, request).map_err(|error| error.to_string())?;

@@ -32,7 +32,11 @@ struct Fake {
 
 impl Worker for Fake {
     fn send(&mut self, request: Request) {
-        let Request::Run(job) = request else { return self.replies.push_back(Err(RecvTimeoutError::Timeout)) };
+        let job = match request {
+            Request::Run(job) => job,
+            // Neither peaks nor a rehearsal are needed for a result.
+            _ => return self.replies.push_back(Err(RecvTimeoutError::Timeout)),
+        };
         self.jobs.borrow_mut().push(*job.clone());
         for row in &job.rows {
             let (record, launch) = (row.labelled(job.template.clone()), format!("{}{}", row.variant, row.params.len()));

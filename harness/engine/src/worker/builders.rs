@@ -5,6 +5,7 @@ use crate::process::Process;
 use crate::protocol::{Reply, Request, Worker};
 use kernelmark_device::{Device, HostMemory, Program, Source};
 use kernelmark_model::Result;
+use std::ffi::OsString;
 use std::process::Stdio;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -12,7 +13,7 @@ use std::time::{Duration, Instant};
 const MOST: u64 = 8;
 /// There is one for each this many bytes of the device and of the host, of which its context takes about a tenth.
 const MEMORY_FOR_EACH: u64 = 4 << 30;
-/// They are started after a build this long, which no cache has served.
+/// They are started for a rehearsal, or after a build this long, which no cache has served.
 const SLOW_MS: f64 = 60.0;
 const BUILD_LIMIT: Duration = Duration::from_secs(120);
 
@@ -24,6 +25,8 @@ struct Orders {
     built: Vec<(Source, f64)>,
     /// The builders that have yet to open the device.
     starting: u64,
+    /// Those that take orders, or soon will.
+    living: u64,
     is_closed: bool,
 }
 
@@ -42,8 +45,8 @@ impl Board {
     }
 
     /// Takes orders from the end of the list, since the worker itself begins at its start.
-    fn serve(&self, device: usize) {
-        let mut process = Process::start(&[], Stdio::null()).ok();
+    fn serve(&self, device: usize, environment: &[(OsString, OsString)]) {
+        let mut process = Process::start(environment, Stdio::null()).ok();
         let mut build = |text: &str, options: &str| {
             process.as_mut()?.send(Request::Build(device, [text.into(), options.into()]));
             process.as_mut()?.receive(BUILD_LIMIT).ok()
@@ -62,6 +65,7 @@ impl Board {
                 orders.built.push((source, began.elapsed().as_secs_f64() * 1e3));
             });
         }
+        self.change(|orders| orders.living -= 1);
     }
 }
 
@@ -69,15 +73,18 @@ impl Board {
 #[derive(Default)]
 pub(crate) struct Builders {
     count: u64,
+    /// The index of the device, and the variables that they start with.
+    target: (usize, Vec<(OsString, OsString)>),
     are_started: bool,
     board: Arc<Board>,
 }
 
 impl Builders {
-    pub fn for_device(device: &Device) -> Self {
+    pub fn for_device(device: &Device, environment: Vec<(OsString, OsString)>) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
         let memory = device.usable_memory().min(HostMemory::limit().bytes);
-        Self { count: MOST.min(cores / 2).min(memory / MEMORY_FOR_EACH), are_started: false, board: Arc::default() }
+        let count = MOST.min(cores / 2).min(memory / MEMORY_FOR_EACH);
+        Self { count, target: (device.info.index, environment), are_started: false, board: Arc::default() }
     }
 
     pub fn exist(&self) -> bool {
@@ -106,19 +113,25 @@ impl Builders {
         let is_more = !orders.waiting.is_empty();
         drop(orders);
         let ms = program.build(device, elsewhere_ms)?;
-        if ms > SLOW_MS && is_more && !std::mem::replace(&mut self.are_started, true) {
-            self.board.change(|orders| orders.starting = self.count);
-            for (board, index) in std::iter::repeat_n((self.board.clone(), device.info.index), self.count as usize) {
-                std::thread::spawn(move || board.serve(index));
-            }
+        if ms > SLOW_MS && is_more {
+            self.start();
         }
         Ok(ms)
     }
 
-    /// Waits until they are all idle, so that none disturbs what is timed next.
+    pub fn start(&mut self) {
+        if !std::mem::replace(&mut self.are_started, true) {
+            self.board.change(|orders| (orders.starting, orders.living) = (self.count, self.count));
+            for (board, target) in std::iter::repeat_n((self.board.clone(), self.target.clone()), self.count as usize) {
+                std::thread::spawn(move || board.serve(target.0, &target.1));
+            }
+        }
+    }
+
+    /// Waits until they have nothing to do, so that none disturbs what is timed next.
     pub fn rest(&self) {
-        self.board.change(|orders| orders.waiting.clear());
-        drop(self.board.when(|orders| orders.starting == 0 && orders.building.is_empty()));
+        let is_idle = |orders: &Orders| orders.starting == 0 && orders.building.is_empty() && orders.waiting.is_empty();
+        drop(self.board.when(|orders| orders.living == 0 || is_idle(orders)));
     }
 }
 

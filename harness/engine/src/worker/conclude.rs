@@ -31,11 +31,11 @@ impl Execution<'_> {
     }
 
     /// Whether a candidate can stay set up until the next job.
-    fn has_room_for(&self, contender: &Contender) -> bool {
+    pub(super) fn has_room_for(&self, contender: &Contender) -> bool {
         let held: u64 = self.candidates.iter().chain([contender]).map(|contender| contender.runner.bytes()).sum();
         self.job.purpose == Purpose::Search { kept: true }
             && std::ptr::eq(self.subject, self.whole)
-            && held <= self.device.usable_memory() / 8
+            && held <= self.device.usable_memory() / 16
     }
 
     /// Reports a record for each of these rows. One that has passed says whether it needed the looser bound.

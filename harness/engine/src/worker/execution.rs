@@ -25,7 +25,7 @@ pub(crate) struct Execution<'a> {
     pub(super) job: &'a Job,
     pub(super) report: &'a mut dyn FnMut(Progress),
     pub(super) builders: &'a mut Builders,
-    /// Those that a search has set up, for the job after it.
+    /// Those that a rehearsal or a search has set up, for the job after it.
     pub(super) candidates: &'a mut Vec<Contender>,
     pub(super) state: State,
 }
@@ -80,6 +80,15 @@ impl Execution<'_> {
         }
         let _ = self.run_rows();
         Ok(())
+    }
+
+    /// Sets the job's rows up and orders their programs.
+    pub fn rehearse(&mut self) {
+        self.builders.start();
+        for row in &self.job.rows {
+            let contender = self.declare(vec![row.clone()]).continue_value().flatten();
+            self.candidates.extend(contender.filter(|contender| self.has_room_for(contender)));
+        }
     }
 
     /// Variants are set up as far ahead as a quarter of the memory allows, so that they take turns, and so that their

@@ -21,6 +21,7 @@ use builders::Builders;
 use kernelmark_bench::{Entry, entry};
 use kernelmark_device::{Device, Source, exit_at_once, keep_freed_memory};
 use kernelmark_model::Result;
+use std::ffi::OsString;
 use std::io::Write;
 use std::rc::Rc;
 use std::sync::mpsc;
@@ -36,7 +37,7 @@ pub fn serve(entries: &[Entry]) -> ! {
         }
         exit_at_once(0)
     });
-    let mut server = Server { is_a_process: true, ..Server::default() };
+    let mut server = Server { environment: Some(std::env::vars_os().collect()), ..Server::default() };
     requests.into_iter().for_each(|request| server.answer(entries, request, &mut send));
     exit_at_once(0)
 }
@@ -54,14 +55,22 @@ fn send(reply: Reply) {
 /// What a worker has from one job to the next: the tuner and `auto` send several for one problem.
 #[derive(Default)]
 pub(crate) struct Server {
-    /// Whether it has its process to itself.
-    is_a_process: bool,
-    /// The candidates that the last job set up.
-    candidates: Vec<Contender>,
-    /// With the benchmark, the arguments and the seed that it was made from.
-    subject: Option<(String, Subject)>,
+    /// If it has its process to itself, the variables that this began with. Khronos's loader cuts `OCL_ICD_FILENAMES`
+    /// short in place, which would hide drivers from the builders.
+    environment: Option<Vec<(OsString, OsString)>>,
+    /// That of the last job, and those that have been rehearsed.
+    case: Option<Case>,
+    upcoming: Vec<Case>,
     builders: Builders,
     device: Option<Rc<Device>>,
+}
+
+struct Case {
+    /// The benchmark, the arguments and the seed that it was made from.
+    key: String,
+    /// The candidates that are set up.
+    candidates: Vec<Contender>,
+    subject: Subject,
 }
 
 impl Server {
@@ -77,8 +86,18 @@ impl Server {
                     .run()
                     .map(|()| Reply::Done)
             }),
+            Request::Rehearse(job) => self.rehearse(entries, &job).map(|()| Reply::Done),
         };
         reply(last.unwrap_or_else(|error| Reply::Refused(error.to_string())));
+    }
+
+    fn rehearse(&mut self, entries: &[Entry], job: &Job) -> Result<()> {
+        self.device(job.template.device_index)?;
+        if self.builders.exist() {
+            self.execution(entry::named(entries, &job.template.benchmark)?, job, &mut drop)?.rehearse();
+            self.upcoming.extend(self.case.take());
+        }
+        Ok(())
     }
 
     pub fn device(&mut self, index: usize) -> Result<Rc<Device>> {
@@ -87,15 +106,15 @@ impl Server {
         }
         let device = Device::open(index)?;
         // On a CPU, the buffers are in this process's heap too, and a compiler would take the cores from a check.
-        if self.is_a_process && !device.info.is_cpu() {
+        if let Some(environment) = self.environment.clone().filter(|_| !device.info.is_cpu()) {
             keep_freed_memory();
-            self.builders = Builders::for_device(&device);
+            self.builders = Builders::for_device(&device, environment);
         }
         Ok(self.device.insert(device).clone())
     }
 
     pub fn forget_problem(&mut self) {
-        (self.candidates, self.subject) = Default::default();
+        self.case = None;
     }
 
     /// Makes the job's problem, unless that is the last one.
@@ -107,19 +126,19 @@ impl Server {
     ) -> Result<Execution<'a>> {
         let (case, device) = (&job.template, self.device(job.template.device_index)?);
         let key = format!("{} {:?} {}", case.benchmark, case.arguments, job.settings.seed);
-        let whole = match self.subject.take().filter(|(kept, _)| *kept == key) {
-            Some((_, subject)) => subject,
+        let rehearsed = self.upcoming.extract_if(.., |case| case.key == key).last();
+        let case = match self.case.take().filter(|case| case.key == key).or(rehearsed) {
+            Some(case) => case,
             None => {
-                self.forget_problem();
-                Subject::new(entry.generate(&case.arguments, job.settings.seed)?)
+                let subject = Subject::new(entry.generate(&case.arguments, job.settings.seed)?);
+                Case { key, candidates: Vec::new(), subject }
             }
         };
-        let whole = &self.subject.insert((key, whole)).1;
-        let is_wanted =
-            |kept: &Contender| job.purpose == Purpose::Results && job.rows.iter().any(|row| row.is_like(&kept.rows[0]));
-        self.candidates.retain(is_wanted);
+        let Case { candidates, subject: whole, .. } = self.case.insert(case);
+        let (whole, is_tuning) = (&*whole, matches!(job.purpose, Purpose::Tuning { .. }));
+        candidates.retain(|kept| !is_tuning && job.rows.iter().any(|row| row.is_like(&kept.rows[0])));
         let excerpt = matches!(job.purpose, Purpose::Search { .. }).then(|| whole.excerpt()).flatten();
-        let (subject, builders, candidates) = (excerpt.unwrap_or(whole), &mut self.builders, &mut self.candidates);
+        let (subject, builders) = (excerpt.unwrap_or(whole), &mut self.builders);
         Ok(Execution { device, entry, whole, subject, job, report, builders, candidates, state: Default::default() })
     }
 }

@@ -27,9 +27,9 @@ pub(crate) struct Pace {
 impl Pace {
     /// Other work comes and goes on a CPU, so it gets longer turns, and its audit counts only as a last resort.
     pub fn of_results(budget_ms: f64, on_cpu: bool) -> Self {
-        let (turn_ms, dear_ms) =
-            if on_cpu { (budget_ms / 10.0, budget_ms / 3.0) } else { (budget_ms / 20.0, budget_ms / 50.0) };
-        Self { budget_ms, turn_ms, least_ms: 2.0 * turn_ms, stable_samples: 10, dear_ms }
+        let [turn_ms, least_ms, dear_ms] =
+            if on_cpu { [10.0, 5.0, 3.0] } else { [25.0, 20.0, 50.0] }.map(|parts| budget_ms / parts);
+        Self { budget_ms, turn_ms, least_ms, stable_samples: 10, dear_ms }
     }
 
     /// Enough to rank the candidates of `auto`. A run with a smaller budget than this has a shorter search too.
