@@ -17,8 +17,8 @@ const CALM_GAUGE: f64 = 1.1;
 const CALM_SHARE: f64 = 0.1;
 const PER_GAUGE: f64 = 1.5;
 const PER_SHARE: f64 = 4.0;
-/// A change is large if the ratio is beyond the first, the interval reaches the second, or the ratio of the median
-/// rounds is beyond the third.
+/// A change may be large if the ratios of the best and of the median rounds are beyond the first in their geometric mean,
+/// the likely interval reaches the second, or the ratio of the median rounds is beyond the third.
 const LARGE: [f64; 3] = [1.25, 1.8, 3.0];
 
 /// The time of a launch, and how well it is known.
@@ -27,6 +27,8 @@ pub(crate) struct Estimate {
     pub ms: f64,
     /// The least and the most that the true time may be.
     bounds: [f64; 2],
+    /// The least that it is likely to be. That is more where other rounds were nearly as fast with less disturbance.
+    likely_least_ms: f64,
     /// That of the median round.
     typical_ms: f64,
     /// The share by which another process may differ, however steady this one was.
@@ -51,16 +53,19 @@ impl Estimate {
             let (ms, allowance) = (typical_ms, GPU_ALLOWANCE * shrink);
             let doubt = median_uncertainty(samples).max(median_uncertainty(&rounds)).max(skew);
             let bounds = [ms / (1.0 + allowance + doubt), ms * (1.0 + allowance + doubt)];
-            return Self { ms, bounds, typical_ms, allowance, doubt, is_busy: false };
+            return Self { ms, bounds, likely_least_ms: bounds[0], typical_ms, allowance, doubt, is_busy: false };
         }
         let best = (0..rounds.len()).min_by(|a, b| rounds[*a].total_cmp(&rounds[*b])).unwrap_or(0);
         let [low, ms, high] = match rounds.len() {
             1 => [quantile(samples, 0.0).max(1e-9), typical_ms, typical_ms],
             count => [rounds[best], rounds[best], quantile(&rounds, 1.0 / (count - 1) as f64)],
         };
+        let implied = |round| ((1.0 + slowing(timing, round, calm_us)) * rounds[best] / rounds[round] - 1.0).max(0.0);
+        let implied = quantile(&(0..rounds.len()).map(implied).collect::<Vec<_>>(), 0.5);
         let (allowance, slowing) = (CPU_ALLOWANCE * shrink, slowing(timing, best, calm_us));
+        let likely_least_ms = low / (1.0 + allowance + slowing.min(implied));
         let (bounds, doubt) = ([low / (1.0 + allowance + slowing), high], high / low - 1.0 + slowing);
-        Self { ms, bounds, typical_ms, allowance, doubt, is_busy: slowing > allowance }
+        Self { ms, bounds, likely_least_ms, typical_ms, allowance, doubt, is_busy: slowing > allowance }
     }
 }
 
@@ -103,7 +108,8 @@ pub(crate) fn judge(before: &Estimate, after: &Estimate, threshold: f64) -> Judg
     let (ratio, limit) = (after.ms / before.ms, 1.0 + threshold);
     let [low, high] = [after.bounds[0] / before.bounds[1], after.bounds[1] / before.bounds[0]];
     let is_steady = |estimate: &Estimate| estimate.doubt <= estimate.allowance.max(threshold);
-    let signs = [ratio, high, after.typical_ms / before.typical_ms];
+    let typical = after.typical_ms / before.typical_ms;
+    let signs = [(ratio * typical).sqrt(), after.bounds[1] / before.likely_least_ms, typical];
     let may_be_large = signs.into_iter().zip(LARGE).any(|(sign, large)| sign > large.max(limit));
     let verdict = match ratio.max(1.0 / ratio) > limit {
         // It is one measurement, not two.
@@ -212,6 +218,23 @@ mod tests {
             assert_eq!(judge(&before, &after, 0.05).verdict, Verdict::Undecided);
         }
         assert_eq!(judge(&calm(1.0), &calm(2.0), 0.05).verdict, Verdict::Slower);
+    }
+
+    #[test]
+    fn calm_rounds_speak_for_a_best_one_that_was_disturbed() {
+        let timing = |rounds: &[(f64, f32)]| {
+            let round = |&(ms, share)| Timing {
+                other_work: vec![share],
+                ..Timing::of(Timer::OpenclEvents, 1, vec![ms; 5], Vec::new())
+            };
+            let mut all = round(&rounds[0]);
+            rounds[1..].iter().for_each(|next| all.add_round(&round(next)));
+            Estimate::of(&all, &DeviceInfo { kind: DeviceKind::Cpu, ..Default::default() }, None)
+        };
+        let verdict = |share| {
+            judge(&timing(&[(1.0, 0.4), (1.02, share), (1.03, share)]), &timing(&[(1.0, 0.0); 3]), 0.05).verdict
+        };
+        assert_eq!([verdict(0.0), verdict(0.4)], [Verdict::TooNoisy, Verdict::Undecided]);
     }
 
     #[test]
