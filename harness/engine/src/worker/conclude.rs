@@ -35,7 +35,7 @@ impl Execution<'_> {
         let held: u64 = self.candidates.iter().chain([contender]).map(|contender| contender.runner.bytes()).sum();
         self.job.purpose == Purpose::Search { kept: true }
             && std::ptr::eq(self.subject, self.whole)
-            && held <= self.device.usable_memory() / 16
+            && held <= self.device.usable_memory() / 8
     }
 
     /// Reports a record for each of these rows. One that has passed says whether it needed the looser bound.

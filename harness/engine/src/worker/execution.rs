@@ -45,7 +45,7 @@ pub(crate) struct Contender {
     pub(super) rows: Vec<Row>,
     pub record: Record,
     pub(super) runner: Box<dyn Runner>,
-    programs: Vec<Program>,
+    pub(super) programs: Vec<Program>,
     /// The time of its last launch or, before any, the prediction.
     pub(super) expected_ms: Option<f64>,
     pub(super) checks: Checks,
@@ -87,6 +87,7 @@ impl Execution<'_> {
         self.builders.start();
         for row in &self.job.rows {
             let contender = self.declare(vec![row.clone()]).continue_value().flatten();
+            contender.iter().for_each(|contender| self.order_trial(contender));
             self.candidates.extend(contender.filter(|contender| self.has_room_for(contender)));
         }
     }
@@ -150,7 +151,13 @@ impl Execution<'_> {
     }
 
     /// After an error, `record` has what was known by then.
-    fn set_up(&self, row: &Row, record: &mut Record, problem: &dyn Problem, settings: &Settings) -> Result<Contender> {
+    pub(super) fn set_up(
+        &self,
+        row: &Row,
+        record: &mut Record,
+        problem: &dyn Problem,
+        settings: &Settings,
+    ) -> Result<Contender> {
         let params = if row.params.is_empty() { &row.tuned } else { &row.params };
         let declare = |setup: &mut Setup| problem.set_up(&row.variant, setup);
         let Declared { runner, programs } =

@@ -46,12 +46,15 @@ impl Trial {
     }
 }
 
-/// Tries ever larger problems, the first of which is `excess` times smaller at least, until one settles the question.
-/// `attempt` is given a share of the work and the time to expect for it.
+/// The shares of the work that may be tried, the first of which is `excess` times smaller at least.
+fn shares(excess: f64) -> impl Iterator<Item = f64> {
+    (1..=excess.log(GROWTH).ceil().min(12.0) as i32).rev().map(|steps| GROWTH.powi(-steps))
+}
+
+/// Tries ever larger problems until one settles the question. `attempt` is given a share of the work and the time to expect for it.
 fn climb(excess: f64, mut attempt: impl FnMut(f64, f64) -> Result<Option<Trial>>) -> Result<Option<Trial>> {
     let mut last = None::<Trial>;
-    for steps in (1..=excess.log(GROWTH).ceil().min(12.0) as i32).rev() {
-        let share = GROWTH.powi(-steps);
+    for share in shares(excess) {
         if last.as_ref().is_none_or(|last| last.share < share) {
             last = attempt(share, last.as_ref().map_or(0.0, |last| share * last.whole_ms()))?.or(last);
         }
@@ -65,11 +68,7 @@ fn climb(excess: f64, mut attempt: impl FnMut(f64, f64) -> Result<Option<Trial>>
 impl Execution<'_> {
     /// The time to expect of a variant's launch, or zero if there is no need or no way to know.
     pub(super) fn forecast(&mut self, row: &Row, record: &Record) -> Result<f64> {
-        let (settings, device) = (&self.job.settings, &self.device.info);
-        let is_edited = settings.edits.as_ref().is_some_and(|edits| !edits.is_empty());
-        let caution = if is_edited && record.kind != Kind::Peer && !device.is_simulated() { EDITED } else { 1.0 };
-        let excess = caution * slowest_ms(record.work, device) / self.limit_ms(true);
-        match climb(excess, |share, expected_ms| self.try_smaller(row, record, share, expected_ms))? {
+        match climb(self.excess(record), |share, expected_ms| self.try_smaller(row, record, share, expected_ms))? {
             Some(trial) if trial.is_too_slow() => Err(Error::TooSlow(format!(
                 "a launch would take about {} s, and the limit is {} s; see --launch-limit",
                 figure(trial.whole_ms() / 1e3),
@@ -77,6 +76,22 @@ impl Execution<'_> {
             ))),
             trial => Ok(trial.map_or(0.0, |trial| trial.whole_ms())),
         }
+    }
+
+    /// Orders the programs of the first problem that a forecast will try.
+    pub(super) fn order_trial(&self, Contender { rows, record, .. }: &Contender) {
+        let smaller = shares(self.excess(record)).find_map(|share| self.subject.smaller(share));
+        let trial =
+            smaller.map(|(problem, _)| self.set_up(&rows[0], &mut record.clone(), &*problem, &self.job.settings));
+        trial.into_iter().flatten().for_each(|trial| self.builders.order(&trial.programs));
+    }
+
+    /// How many times the limit a launch might take.
+    fn excess(&self, record: &Record) -> f64 {
+        let (settings, device) = (&self.job.settings, &self.device.info);
+        let is_edited = settings.edits.as_ref().is_some_and(|edits| !edits.is_empty());
+        let caution = if is_edited && record.kind != Kind::Peer && !device.is_simulated() { EDITED } else { 1.0 };
+        caution * slowest_ms(record.work, device) / self.limit_ms(true)
     }
 
     fn limit_ms(&self, on_device: bool) -> f64 {

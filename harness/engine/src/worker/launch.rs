@@ -49,7 +49,8 @@ impl Execution<'_> {
             Kind::Peer if self.device.info.is_cpu() && contender.runner.timer() == Timer::HostClock => {
                 self.state.settled_at = Some(now + SETTLE)
             }
-            Kind::OpenclPtx => {
+            // The turns of a search are too short to lower the clock.
+            Kind::OpenclPtx if !self.is_search() => {
                 let (from, busy) = (self.state.settled_at.unwrap_or(begun).max(begun), now - begun);
                 self.state.settled_at = Some((from + busy.mul_f64(1.0 + COOLING)).min(now + SETTLE));
             }

@@ -112,7 +112,8 @@ impl Sampler {
     /// Whether to make a launch that is thrown away, after `done` of them in this turn. Short launches get two in every
     /// turn, since one alone overstates them; once its size is settled, one batch does.
     pub fn wants_warm_up(&self, done: usize) -> bool {
-        self.estimate_ms < self.pace.turn_ms && done < if self.batch > 1 && !self.samples.is_empty() { 1 } else { 2 }
+        self.estimate_ms < self.pace.turn_ms.min(self.pace.dear_ms)
+            && done < if self.batch > 1 && !self.samples.is_empty() { 1 } else { 2 }
     }
 
     pub fn warmed_up(&mut self, ms: f64) {
