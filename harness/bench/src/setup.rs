@@ -31,6 +31,8 @@ pub struct Declared {
     pub runner: Box<dyn Runner>,
     /// The programs that it needs, which may not be built yet.
     pub programs: Vec<Program>,
+    /// The bytes of its outputs on the OpenCL device.
+    pub output_bytes: usize,
 }
 
 impl<'a> Setup<'a> {
@@ -47,11 +49,12 @@ impl<'a> Setup<'a> {
         let mut setup = Self { device, entry, settings, params, record, plan, programs, external, main };
         declare(&mut setup)?;
         setup.record.costs = setup.plan.costs;
+        let output_bytes = setup.plan.output_bytes();
         let runner = match setup.main {
             Some(main) => Box::new(ApplicationRunner::new(setup.plan, main)),
             None => setup.external.unwrap_or(Box::new(setup.plan)),
         };
-        Ok(Declared { runner, programs: setup.programs })
+        Ok(Declared { runner, programs: setup.programs, output_bytes })
     }
 
     /// The device's limits.

@@ -147,6 +147,11 @@ impl Plan {
         Ok(buffer)
     }
 
+    /// The bytes of all outputs.
+    pub fn output_bytes(&self) -> usize {
+        self.outputs.iter().map(|(memory, _)| memory.bytes).sum()
+    }
+
     /// Adds a launch.
     pub fn add_kernel(&mut self, kernel: Kernel) {
         self.steps.push(Step::Kernel(kernel));

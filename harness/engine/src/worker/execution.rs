@@ -46,6 +46,7 @@ pub(crate) struct Contender {
     pub record: Record,
     pub(super) runner: Box<dyn Runner>,
     pub(super) programs: Vec<Program>,
+    pub(super) output_bytes: usize,
     /// The time of its last launch or, before any, the prediction.
     pub(super) expected_ms: Option<f64>,
     pub(super) checks: Checks,
@@ -137,7 +138,7 @@ impl Execution<'_> {
         if record.kind == Kind::Peer {
             self.builders.rest();
             self.settle();
-            expected_ms = Some(expected_ms.map_or_else(|| self.forecast(&rows[0], record), Ok)?);
+            expected_ms = Some(expected_ms.map_or_else(|| self.forecast(&rows[0], record, 0), Ok)?);
         }
         let contender = self.set_up(&rows[0], record, &*self.subject.problem, &self.job.settings)?;
         self.builders.order(&contender.programs);
@@ -160,7 +161,7 @@ impl Execution<'_> {
     ) -> Result<Contender> {
         let params = if row.params.is_empty() { &row.tuned } else { &row.params };
         let declare = |setup: &mut Setup| problem.set_up(&row.variant, setup);
-        let Declared { runner, programs } =
+        let Declared { runner, programs, output_bytes } =
             Setup::declare(&self.device, self.entry, (settings, params), record, declare)?;
         record.held_bytes = Some(runner.bytes().saturating_sub(record.costs.workspace_bytes));
         let checks = Checks { were_looser: record.looser_bound && record.kind == Kind::Peer, ..Checks::default() };
@@ -169,6 +170,7 @@ impl Execution<'_> {
             record: record.clone(),
             runner,
             programs,
+            output_bytes,
             expected_ms: None,
             checks,
             since: None,
@@ -203,7 +205,8 @@ impl Execution<'_> {
         (self.report)(Progress::Working(contender.record.variant.clone()));
         self.build(contender)?;
         if contender.expected_ms.is_none() {
-            contender.expected_ms = Some(self.forecast(&contender.rows[0], &contender.record)?);
+            contender.expected_ms =
+                Some(self.forecast(&contender.rows[0], &contender.record, contender.output_bytes)?);
         }
         contender.since = Ticks::now();
         self.audit(contender)

@@ -16,11 +16,15 @@ const SERIAL_BYTES: f64 = 2.5e5;
 /// How much slower than any that is shipped an edited kernel is allowed for.
 const EDITED: f64 = 512.0;
 
-/// A generous time for the slowest kernel that is shipped, which has no more than the device's size to go by.
-fn slowest_ms(work: Work, device: &DeviceInfo) -> f64 {
-    let cycles_per_ms = device.compute_units.max(1) as f64 * f64::from(device.clock_mhz.max(1)) * 1e3;
-    let cycles_per_flop = if device.is_cpu() { 64.0 } else { 16.0 };
-    (work.flops * cycles_per_flop / cycles_per_ms).max(work.bytes / SERIAL_BYTES)
+/// A generous time for the slowest kernel that is shipped, from the size of the device, the work and any outputs. Kernels
+/// compute whole tiles, however little of one a thin output fills, and one group then has all of a long sum to itself.
+fn slowest_ms(work: Work, output_bytes: usize, device: &DeviceInfo) -> f64 {
+    let [per_flop, per_byte, per_flop_of_a_sum] =
+        if device.is_cpu() { [64.0, 512.0, 131072.0] } else { [16.0, 0.0, 1024.0] };
+    let sum_flops = if output_bytes == 0 { 0.0 } else { work.flops * 4.0 / output_bytes as f64 };
+    let shared = (work.flops * per_flop).max(work.bytes * per_byte) / device.compute_units.max(1) as f64;
+    let cycles = shared.max(sum_flops * per_flop_of_a_sum);
+    (cycles / (f64::from(device.clock_mhz.max(1)) * 1e3)).max(work.bytes / SERIAL_BYTES)
 }
 
 /// A launch of a smaller problem.
@@ -67,8 +71,10 @@ fn climb(excess: f64, mut attempt: impl FnMut(f64, f64) -> Result<Option<Trial>>
 
 impl Execution<'_> {
     /// The time to expect of a variant's launch, or zero if there is no need or no way to know.
-    pub(super) fn forecast(&mut self, row: &Row, record: &Record) -> Result<f64> {
-        match climb(self.excess(record), |share, expected_ms| self.try_smaller(row, record, share, expected_ms))? {
+    pub(super) fn forecast(&mut self, row: &Row, record: &Record, output_bytes: usize) -> Result<f64> {
+        match climb(self.excess(record, output_bytes), |share, expected_ms| {
+            self.try_smaller(row, record, share, expected_ms)
+        })? {
             Some(trial) if trial.is_too_slow() => Err(Error::TooSlow(format!(
                 "a launch would take about {} s, and the limit is {} s; see --launch-limit",
                 figure(trial.whole_ms() / 1e3),
@@ -79,19 +85,19 @@ impl Execution<'_> {
     }
 
     /// Orders the programs of the first problem that a forecast will try.
-    pub(super) fn order_trial(&self, Contender { rows, record, .. }: &Contender) {
-        let smaller = shares(self.excess(record)).find_map(|share| self.subject.smaller(share));
+    pub(super) fn order_trial(&self, Contender { rows, record, output_bytes, .. }: &Contender) {
+        let smaller = shares(self.excess(record, *output_bytes)).find_map(|share| self.subject.smaller(share));
         let trial =
             smaller.map(|(problem, _)| self.set_up(&rows[0], &mut record.clone(), &*problem, &self.job.settings));
         trial.into_iter().flatten().for_each(|trial| self.builders.order(&trial.programs));
     }
 
     /// How many times the limit a launch might take.
-    fn excess(&self, record: &Record) -> f64 {
+    fn excess(&self, record: &Record, output_bytes: usize) -> f64 {
         let (settings, device) = (&self.job.settings, &self.device.info);
         let is_edited = settings.edits.as_ref().is_some_and(|edits| !edits.is_empty());
         let caution = if is_edited && record.kind != Kind::Peer && !device.is_simulated() { EDITED } else { 1.0 };
-        caution * slowest_ms(record.work, device) / self.limit_ms(true)
+        caution * slowest_ms(record.work, output_bytes, device) / self.limit_ms(true)
     }
 
     fn limit_ms(&self, on_device: bool) -> f64 {
@@ -137,6 +143,21 @@ mod tests {
     fn a_small_case_needs_no_trial_and_a_quick_variant_one() {
         assert_eq!([0.0, 0.9].map(|excess| tried(excess, |_| 1e9).1), [0; 2]);
         assert!(matches!(tried(4000.0, |share| 20.0 * share), (false, 1, _)));
+    }
+
+    #[test]
+    fn a_thin_product_is_tried_although_its_work_is_small() {
+        let cpu = DeviceInfo {
+            kind: kernelmark_model::DeviceKind::Cpu,
+            compute_units: 2,
+            clock_mhz: 3000,
+            ..Default::default()
+        };
+        let is_tried = |[m, n, k]: [f64; 3]| {
+            let work = Work { flops: 2.0 * m * n * k, bytes: 4.0 * (m * k + k * n + m * n) };
+            slowest_ms(work, (4.0 * m * n) as usize, &cpu) > 1e4
+        };
+        assert_eq!([[4.0, 4.0, 3e5], [1.0, 1e4, 1e4], [256.0; 3]].map(is_tried), [true, true, false]);
     }
 
     #[test]

@@ -9,10 +9,12 @@ use kernelmark_model::{Error, Result};
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
 
-/// In a search, a candidate is out once its best time is this many times the best of all: by single launches, with these
-/// milliseconds for their events; and by samples, on a GPU and on a CPU.
-const FAR_BEHIND: [f64; 2] = [2.0, 0.01];
+/// In a search, a candidate is out once its best time is this many times the best of all: by single launches, and by
+/// samples on a GPU and on a CPU.
+const FAR_BEHIND: f64 = 2.0;
 const BEHIND: [f64; 2] = [1.12, 1.4];
+/// What a single launch may lose to a GPU's events, and to waking a CPU's threads.
+const START_MS: [f64; 2] = [0.01, 3.0];
 /// No pause of the host makes a launch take this long.
 const SURELY_SLOW_MS: f64 = 100.0;
 
@@ -35,7 +37,8 @@ impl Execution<'_> {
         let (launches, best_ms) = (&contender.checks.launches, self.state.best_single_ms.filter(|_| self.is_search()));
         let own_ms = launches.iter().map(|launched| launched.ms).reduce(f64::min);
         let is_sure = launches.len() >= 3 || own_ms > Some(SURELY_SLOW_MS);
-        is_sure && best_ms.is_some_and(|ms| own_ms > Some(FAR_BEHIND[0] * ms + FAR_BEHIND[1]))
+        let start_ms = START_MS[usize::from(self.device.info.is_cpu())];
+        is_sure && best_ms.is_some_and(|ms| own_ms > Some(FAR_BEHIND * ms + start_ms))
     }
 
     /// Gives turns until each has a result.
