@@ -14,9 +14,9 @@ use std::time::{Duration, Instant};
 const LONG_RUN: Duration = Duration::from_secs(60);
 /// A later round changes records all over the file, so that is written only about this often in each, and after a failure.
 const SAVES_IN_A_ROUND: usize = 8;
-/// This many cases are got ready together, if each would fit in the memory this many times.
-const AHEAD: usize = 4;
-const SMALL: f64 = 16.0;
+/// Up to this many cases are got ready together, while they would all fit in the memory this many times.
+const AHEAD: usize = 8;
+const SPARE: f64 = 8.0;
 
 /// A run under way.
 pub struct Scheduler<'a> {
@@ -41,6 +41,8 @@ struct Position {
     record: usize,
     /// How many records each case has.
     lengths: Vec<usize>,
+    /// The number of the first case that has not been rehearsed.
+    rehearsed: usize,
     /// Whether any case had input that could not be used.
     refused: bool,
 }
@@ -67,7 +69,7 @@ impl Scheduler<'_> {
                 if round == 0 && self.results.run.settings.budget_ms.is_some() && !device.is_simulated() {
                     self.measure_peaks(device)?;
                 }
-                same.iter().try_for_each(|task| self.run_task(task, &mut at))?;
+                (0..same.len()).try_for_each(|index| self.run_task(&same[index], &same[index + 1..], &mut at))?;
             }
         }
         for start in self.results.run.peaks.clone().iter().filter(|_| began.elapsed() > LONG_RUN) {
@@ -109,11 +111,13 @@ impl Scheduler<'_> {
         Ok(Some(peaks))
     }
 
-    fn run_task(&mut self, task: &Task, at: &mut Position) -> Result<()> {
+    fn run_task(&mut self, task: &Task, later: &[Task], at: &mut Position) -> Result<()> {
         let (first, mut remeasured) = (at.record, false);
         for (index, (case, rows)) in task.cases.iter().enumerate() {
-            if at.round == 0 && index.is_multiple_of(AHEAD) {
-                self.rehearse(task, &task.cases[index..task.cases.len().min(index + AHEAD)])?;
+            if at.round == 0 && at.case >= at.rehearsed && !task.device.is_cpu() {
+                let later = later.iter().flat_map(|task| task.cases.iter().map(move |case| (task, case)));
+                at.rehearsed =
+                    at.case + self.rehearse(task.cases[index..].iter().map(|case| (task, case)).chain(later))?;
             }
             self.observer.begin(&format!("{} {}", task.entry.name, case.name));
             let records = self.run_case(task, case, rows, at)?;
@@ -134,21 +138,22 @@ impl Scheduler<'_> {
     }
 
     /// A GPU's compiler takes longer than its launches, and nothing may be built while they are timed. So the programs of
-    /// several small cases are built together first.
-    fn rehearse(&mut self, task: &Task, cases: &[(CaseSpec, Vec<Row>)]) -> Result<()> {
-        let is_small = |Footprint { buffers, host }: &Footprint| {
-            let buffers = buffers.iter().map(|bytes| SMALL * bytes).collect();
-            shortfall(&Footprint { buffers, host: SMALL * host }, &task.device).is_none()
-        };
-        if task.device.is_cpu() || !cases.iter().all(|(case, _)| is_small(&case.footprint)) {
-            return Ok(());
-        }
-        self.observer.begin(&format!("building {}", task.entry.name));
-        cases.iter().try_for_each(|(case, rows)| {
+    /// the next few cases are built together first. Returns how many those were.
+    fn rehearse<'t>(&mut self, next: impl Iterator<Item = (&'t Task<'t>, &'t (CaseSpec, Vec<Row>))>) -> Result<usize> {
+        let (mut all, mut count) = (Footprint::default(), 0);
+        for (task, (case, rows)) in next.take(AHEAD) {
+            all.buffers.extend(case.footprint.buffers.iter().map(|bytes| SPARE * bytes));
+            all.host += SPARE * case.footprint.host;
+            if shortfall(&all, &task.device).is_some() {
+                break;
+            }
+            self.observer.begin(&format!("preparing {} {}", task.entry.name, case.name));
             let job = Job { rows: rows.clone(), ..task.job(case, &self.results.run.settings) };
             let (supervisor, observer) = (&mut self.supervisor, &*self.observer);
-            CaseRun { supervisor, observer, task, case, job, tuner: self.tuner }.rehearse()
-        })
+            CaseRun { supervisor, observer, task, case, job, tuner: self.tuner }.rehearse()?;
+            count += 1;
+        }
+        Ok(count)
     }
 
     /// A later round repeats the rows that have passed so far, and writes no files.

@@ -92,10 +92,14 @@ impl Server {
     }
 
     fn rehearse(&mut self, entries: &[Entry], job: &Job) -> Result<()> {
-        self.device(job.template.device_index)?;
+        let device = self.device(job.template.device_index)?;
         if self.builders.exist() {
             self.execution(entry::named(entries, &job.template.benchmark)?, job, &mut drop)?.rehearse();
             self.upcoming.extend(self.case.take());
+            let held = self.upcoming.iter().flat_map(|case| &case.candidates).map(|kept| kept.runner.bytes());
+            if held.sum::<u64>() > device.usable_memory() / 4 {
+                self.upcoming.last_mut().into_iter().for_each(|case| case.candidates.clear());
+            }
         }
         Ok(())
     }
