@@ -138,7 +138,7 @@ impl Benchmark for DirectConv {
             Variant::portable("resident", |setup, problem| problem.chain(setup, Between::Nothing)),
             Variant::peer("cudnn", |setup, problem: &Self| cudnn::convolve(setup, &problem.convolution))
                 .left_out_of(&["quick"]),
-            Variant::peer("clblast", |setup, problem: &Self| clblast::convgemm(setup, &problem.convolution))
+            Variant::opencl_peer("clblast", |setup, problem: &Self| clblast::convgemm(setup, &problem.convolution))
                 .left_out_of(&["quick", "default-cpu"]),
         ]
     }

@@ -62,7 +62,7 @@ impl Benchmark for Im2colGemm {
             Variant::portable("svm", |setup, problem| problem.0.launch_chain(setup, Between::Mapping, best)),
             Variant::portable("resident", |setup, problem| problem.0.launch_chain(setup, Between::Nothing, best)),
             Variant::peer("cudnn", |setup, problem: &Self| cudnn::convolve(setup, &problem.0)).left_out_of(&["quick"]),
-            Variant::peer("clblast", |setup, problem: &Self| clblast::convgemm(setup, &problem.0))
+            Variant::opencl_peer("clblast", |setup, problem: &Self| clblast::convgemm(setup, &problem.0))
                 .left_out_of(&["quick", "default-cpu"]),
         ]
     }

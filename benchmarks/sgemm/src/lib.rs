@@ -85,7 +85,7 @@ impl Benchmark for Sgemm {
             Variant::ptx("tensor", |setup, problem| problem.launch(setup, gemm::tensor)),
             extra(Variant::ptx("tensor-f16", |setup, problem| problem.launch(setup, gemm::tensor_f16))),
             Variant::peer("cublas", |setup, problem| cublas::sgemm(setup, &problem.on_host())),
-            Variant::peer("clblast", |setup, problem: &Self| clblast::sgemm(setup, &problem.on_host()))
+            Variant::opencl_peer("clblast", |setup, problem: &Self| clblast::sgemm(setup, &problem.on_host()))
                 .left_out_of(&["quick", "default-cpu"]),
             Variant::peer("openblas", |setup, problem| openblas::sgemm(setup, &problem.on_host())),
         ]

@@ -137,23 +137,29 @@ pub struct Variant<B> {
     pub(crate) name: &'static str,
     pub(crate) kind: Kind,
     pub(crate) left_out_of: &'static [&'static str],
+    pub(crate) builds_programs: bool,
     pub(crate) setup: fn(&mut Setup, &B) -> Result<()>,
 }
 
 impl<B> Variant<B> {
     /// A variant in plain OpenCL C.
     pub fn portable(name: &'static str, setup: fn(&mut Setup, &B) -> Result<()>) -> Self {
-        Self { name, kind: Kind::Opencl, left_out_of: &[], setup }
+        Self { name, kind: Kind::Opencl, left_out_of: &[], builds_programs: false, setup }
     }
 
     /// A variant that uses NVIDIA's assembly language.
     pub fn ptx(name: &'static str, setup: fn(&mut Setup, &B) -> Result<()>) -> Self {
-        Self { name, kind: Kind::OpenclPtx, left_out_of: &[], setup }
+        Self { name, kind: Kind::OpenclPtx, left_out_of: &[], builds_programs: false, setup }
     }
 
     /// Someone else's library.
     pub fn peer(name: &'static str, setup: fn(&mut Setup, &B) -> Result<()>) -> Self {
-        Self { name, kind: Kind::Peer, left_out_of: &[], setup }
+        Self { name, kind: Kind::Peer, left_out_of: &[], builds_programs: false, setup }
+    }
+
+    /// The same for one on OpenCL, which builds programs of its own in its first call.
+    pub fn opencl_peer(name: &'static str, setup: fn(&mut Setup, &B) -> Result<()>) -> Self {
+        Self { builds_programs: true, ..Self::peer(name, setup) }
     }
 
     /// Keeps it out of the runs of these default sets, which must be short even when nothing is built yet, unless it is

@@ -40,6 +40,8 @@ pub struct VariantSpec {
     pub kind: Kind,
     /// The default sets that run without it.
     pub left_out_of: Vec<String>,
+    /// Whether it is a peer that builds OpenCL programs of its own.
+    pub builds_programs: bool,
 }
 
 /// A [`crate::Case`] as plain data.
@@ -122,6 +124,7 @@ impl Entry {
             name: v.name.into(),
             kind: v.kind,
             left_out_of: owned(v.left_out_of),
+            builds_programs: v.builds_programs,
         });
         Self {
             about: B::ABOUT.into(),

@@ -68,9 +68,9 @@ impl Device {
         if self.clock_fault(ends).is_some() {
             return self.by_host(queue).map(|(_, ms)| ms);
         }
-        self.hold(hold)?;
-        let events = queue()?;
+        let (holding, events) = (self.hold(hold)?, queue()?);
         self.finish()?;
+        self.held_ms.set(span(holding.as_slice())?);
         span(&events)
     }
 

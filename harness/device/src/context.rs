@@ -6,11 +6,11 @@ use super::handle::{Event, Handle, failed};
 use super::{Defines, DeviceInfo, Grid, HostMemory, Kernel, Program, info};
 use crate::{Error, Result};
 use cl3::command_queue as queue;
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 /// The least that [`Device::evict_cache`] writes. NVIDIA reports a cache of 4 MiB where there are 50 to 60.
 const EVICTION_BYTES: u64 = 256 << 20;
@@ -32,6 +32,10 @@ pub struct Device {
     pub(super) guard: usize,
     /// Why the events of commands, and those of markers, cannot be trusted.
     pub(super) clock_faults: [OnceCell<Option<String>>; 2],
+    /// How long it was held before the commands that were last timed.
+    pub(super) held_ms: Cell<f64>,
+    /// Large inputs that are on it, with the milliseconds that each took to upload.
+    pub(super) uploads: RefCell<Vec<(Weak<Memory>, f64)>>,
     eviction: OnceCell<Rc<Memory>>,
     pub(super) queue: Handle,
     pub(super) context: Handle,
@@ -52,8 +56,20 @@ impl Device {
         let alignment = device.mem_base_addr_align().map_err(|error| opening(error.0))? as usize / 8;
         // Oclgrind sees every access past a buffer's end itself, and a guard band would hide them from it.
         let guard = if info.is_simulated() { 0 } else { alignment.max(16 << 10) };
-        let (programs, helpers, clock_faults, eviction) = Default::default();
-        Ok(Rc::new(Self { info, id: device.id(), programs, helpers, guard, clock_faults, eviction, queue, context }))
+        let (programs, helpers, clock_faults, held_ms, uploads, eviction) = Default::default();
+        Ok(Rc::new(Self {
+            info,
+            id: device.id(),
+            programs,
+            helpers,
+            guard,
+            clock_faults,
+            held_ms,
+            uploads,
+            eviction,
+            queue,
+            context,
+        }))
     }
 
     /// The bytes that its buffers may take together. Where they are in the host's memory, that has limits too.
@@ -91,12 +107,12 @@ impl Device {
     }
 
     /// Keeps a GPU busy while the host queues that many commands, so that the host's pace stays out of their time.
-    pub(super) fn hold(&self, commands: usize) -> Result<()> {
+    pub(super) fn hold(&self, commands: usize) -> Result<Option<Event>> {
         match self.info.is_cpu() || commands == 0 {
-            true => Ok(()),
+            true => Ok(None),
             false => self
                 .helper("spin", Grid::groups([1], [1]), &[&((commands.min(MOST_HELD) * SPINS_PER_COMMAND) as u32)])
-                .map(drop),
+                .map(Some),
         }
     }
 

@@ -13,6 +13,9 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::Instant;
 
+/// The bytes from which an upload takes milliseconds.
+const LARGE_INPUT: usize = 8 << 20;
+
 type Download = fn(&Memory, &Device, Outputs) -> Result<(Outputs, f64)>;
 
 /// A buffer that a launch reads and overwrites.
@@ -102,9 +105,28 @@ impl Plan {
     /// A buffer that must not change.
     pub fn input<T: Element>(&mut self, values: &[T]) -> Result<Buffer<T>> {
         let buffer = self.allocate("an input", values.len())?;
-        self.costs.upload_ms += buffer.memory.write(&self.device, bytemuck::cast_slice(values))?;
         buffer.memory.sealed.set(Some(digest(values)));
+        self.costs.upload_ms += self.upload(&buffer.memory, bytemuck::cast_slice(values))?;
         Ok(buffer)
+    }
+
+    /// The milliseconds of an upload. If another variant has the same large input, and that is intact, it is copied
+    /// within the device, and the time is that of its upload.
+    fn upload(&self, memory: &Rc<Memory>, bytes: &[u8]) -> Result<f64> {
+        let mut uploads = self.device.uploads.borrow_mut();
+        uploads.retain(|(other, _)| other.strong_count() > 0);
+        let mut others = uploads.iter().filter_map(|(other, ms)| Some((other.upgrade()?, *ms)));
+        if let Some((twin, ms)) =
+            others.find(|(other, _)| (other.bytes, &other.sealed) == (memory.bytes, &memory.sealed))
+        {
+            memory.copy_from(&self.device, &twin)?;
+            if Some(self.digest_of(memory)?) == memory.sealed.get() {
+                return Ok(ms);
+            }
+        }
+        let ms = memory.write(&self.device, bytes)?;
+        uploads.extend((bytes.len() >= LARGE_INPUT).then(|| (Rc::downgrade(memory), ms)));
+        Ok(ms)
     }
 
     /// The same as an image.
@@ -253,6 +275,10 @@ impl Runner for Plan {
             spares[..launches - 1].iter().try_for_each(|spare| spare.copy_from(&self.device, original))?;
         }
         Ok(self.device.time(self.ends(), launches * self.commands(), || self.enqueue(launches))? / launches as f64)
+    }
+
+    fn held_ms(&self) -> f64 {
+        self.device.held_ms.get()
     }
 
     fn stages(&mut self) -> Result<Vec<Stage>> {

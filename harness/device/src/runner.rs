@@ -30,6 +30,10 @@ pub trait Runner {
     fn run_watched(&mut self, launches: usize, _watch: &mut dyn FnMut(Pulse)) -> Result<f64> {
         self.run(launches)
     }
+    /// The milliseconds of the last run for which the device was kept busy before its first command.
+    fn held_ms(&self) -> f64 {
+        0.0
+    }
     /// Launches once more to time each command; empty, with no launch, if there is only one.
     fn stages(&mut self) -> Result<Vec<Stage>> {
         Ok(Vec::new())

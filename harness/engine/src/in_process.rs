@@ -154,7 +154,7 @@ impl InProcess {
         let rows =
             variants.iter().map(|name| task.entry.kind(name).map(|_| Row::named(name))).collect::<Result<_>>()?;
         let job = Job { rows, export: true, folder: self.folder.clone(), ..task.job(case, settings) };
-        let supervisor = &mut Supervisor::with_workers(move || Ok(Box::new(worker.clone())));
+        let supervisor = &mut Supervisor::with_workers(move |_| Ok(Box::new(worker.clone())));
         let outcome = CaseRun { supervisor, observer: &(), task, case, job, tuner: Tuner::Off }.run()?;
         outcome.refusal.map_or(Ok(outcome.records), |why| Err(Error::Input(why)))
     }

@@ -123,6 +123,7 @@ impl Benchmark for Invert {
     fn variants() -> Vec<Variant<Self>> {
         vec![
             Variant::portable("plain", Self::plain),
+            Variant::portable("twin", Self::plain),
             Variant::portable("local", Self::through_local_memory),
             Variant::portable("repeated", Self::repeated),
             Variant::portable("steered", Self::steered),
@@ -162,6 +163,15 @@ fn a_fault_of_one_byte_is_caught() {
         let record = run(&format!("--length 7 --fault {fault}"), variant);
         assert!(record.status == Status::Wrong && record.reason.contains(cause), "{fault}: {}", record.reason);
     }
+}
+
+#[test]
+fn a_large_input_is_uploaded_once_for_variants_that_take_turns() {
+    let mut harness = InProcess::new::<Invert>().unwrap();
+    harness.settings.budget_ms = Some(1.0);
+    let records = harness.run("--length 8400000", &["plain", "twin"]).unwrap();
+    assert!(records.iter().all(|record| record.status == Status::Ok), "{records:?}");
+    assert_eq!(records[0].costs.upload_ms, records[1].costs.upload_ms);
 }
 
 #[test]

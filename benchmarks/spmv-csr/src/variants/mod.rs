@@ -12,6 +12,7 @@ use kernelmark_harness::device::{Argument, Program};
 use kernelmark_harness::{Buffer, Defines, Grid, Result, Setup, require};
 use kernelmark_sparse::matrix::{Matrix, Pattern, pieces};
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::marker::PhantomData;
 
 /// Stands for a zero in a list of entries.
@@ -105,6 +106,9 @@ impl<'a, T: Real> Operands<'a, T> {
     }
 }
 
-pub(crate) fn rounded<T: Real>(values: &[f64]) -> Vec<T> {
-    values.par_iter().map(|value| T::round_from(*value)).collect()
+pub(crate) fn rounded<T: Real>(values: &[f64]) -> Cow<'_, [T]> {
+    match size_of::<T>() == size_of::<f64>() {
+        true => Cow::Borrowed(bytemuck::cast_slice(values)),
+        false => values.par_iter().map(|value| T::round_from(*value)).collect::<Vec<_>>().into(),
+    }
 }

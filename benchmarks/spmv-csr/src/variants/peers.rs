@@ -34,7 +34,7 @@ fn on_host<N: Pod + Zero + Sum, T: Real>(setup: &mut Setup, operands: &Operands<
 where
     for<'a> &'a N: Mul<&'a N, Output = N>,
 {
-    let (pattern, numbers) = (operands.pattern, |values| bytemuck::pod_collect_to_vec::<T, N>(&rounded(values)));
+    let (pattern, numbers) = (operands.pattern, |values| bytemuck::cast_slice::<T, N>(&rounded(values)).to_vec());
     let (shape, x) = ((pattern.rows(), pattern.cols), numbers(operands.x));
     let values = numbers(operands.matrix.values());
     let matrix = CsMatI::new(shape, pattern.starts.to_vec(), pattern.columns.to_vec(), values);

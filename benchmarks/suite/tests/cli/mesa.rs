@@ -73,11 +73,13 @@ fn mesa_has_no_f64_so_spmv_runs_in_f32_unless_told_otherwise() {
 #[test]
 #[ignore = "needs KERNELMARK_MESA"]
 fn mesa_is_timed_as_a_gpu_and_a_bad_file_that_is_read_ahead_costs_only_its_own_case() {
-    let sandbox = Sandbox::new().with("MESA", &versions()[0]).with("RUSTICL_DEVICE_TYPE", "gpu");
+    let sandbox = Sandbox::new().with("MESA", versions().pop().unwrap()).with("RUSTICL_DEVICE_TYPE", "gpu");
     std::fs::write(sandbox.path("cut.mtx"), "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n").unwrap();
     let cases = "stencil5:20 cut.mtx stencil5:21 stencil5:22";
-    let finished = sandbox.shell(&format!(r#""$MESA" "$KERNELMARK" run spmv-csr {cases} --quick --variant auto --out out"#));
-    let is_searched = |record: Record| record.timing.is_some() && record.search.is_some_and(|search| search.candidates_ms.len() > 3);
+    let finished =
+        sandbox.shell(&format!(r#""$MESA" "$KERNELMARK" run spmv-csr {cases} --quick --variant auto --out out"#));
+    let is_searched =
+        |record: Record| record.timing.is_some() && record.search.is_some_and(|search| search.candidates_ms.len() > 3);
     let searched: Vec<_> = sandbox.stored("out").records.into_iter().map(is_searched).collect();
     assert_eq!((finished.code, searched), (2, vec![true, false, true, true]), "{}", finished.stderr);
 }

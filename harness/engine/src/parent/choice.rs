@@ -140,11 +140,19 @@ impl CaseRun<'_> {
             .then(|| self.trial(self.case, rows.to_vec(), purpose, settings.budget_ms))
     }
 
-    /// Has the worker get ready for this case's search, if there will be one.
-    pub fn rehearse(self) -> Result<()> {
-        if self.job.rows.iter().any(|row| row.variant == AUTO) && self.cached_choice()?.is_none() {
-            self.search_job(&self.candidates()?).into_iter().for_each(|search| self.supervisor.rehearse(search));
+    /// Has the worker get ready for this case's search. If there will be one, the case is new, and the driver's cache may
+    /// lack its peers' programs too; those are the same for every case, so they are built for a benchmark's `first`.
+    pub fn rehearse(self, first: bool) -> Result<()> {
+        let is_new = self.job.rows.iter().any(|row| row.variant == AUTO) && self.cached_choice()?.is_none();
+        let Some(search) = self.search_job(&self.candidates()?).filter(|_| is_new) else { return Ok(()) };
+        let builds =
+            |row: &&Row| self.task.entry.variants.iter().any(|own| own.name == row.variant && own.builds_programs);
+        let peers: Vec<_> = self.job.rows.iter().filter(builds).cloned().collect();
+        if first && !peers.is_empty() {
+            let check = self.trial(self.case, peers, Purpose::Results, None);
+            self.supervisor.run_aside(check);
         }
+        self.supervisor.rehearse(search);
         Ok(())
     }
 

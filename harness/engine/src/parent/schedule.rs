@@ -150,9 +150,11 @@ impl Scheduler<'_> {
             self.observer.begin(&format!("preparing {} {}", task.entry.name, case.name));
             let job = Job { rows: rows.clone(), ..task.job(case, &self.results.run.settings) };
             let (supervisor, observer) = (&mut self.supervisor, &*self.observer);
-            CaseRun { supervisor, observer, task, case, job, tuner: self.tuner }.rehearse()?;
+            CaseRun { supervisor, observer, task, case, job, tuner: self.tuner }
+                .rehearse(std::ptr::eq(case, &task.cases[0].0))?;
             count += 1;
         }
+        self.supervisor.end_spares();
         Ok(count)
     }
 

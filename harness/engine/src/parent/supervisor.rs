@@ -15,7 +15,11 @@ const WORK_LIMIT: Duration = Duration::from_secs(600);
 /// The longest that measuring peaks may take. It is usually a few seconds.
 const PEAKS_LIMIT: Duration = Duration::from_secs(90);
 
-type Start = Box<dyn Fn() -> Result<Box<dyn Worker>>>;
+/// The longest that a spare worker is waited for.
+const SPARE_LIMIT: Duration = Duration::from_secs(30);
+
+/// It is given where the worker's standard error goes.
+type Start = Box<dyn Fn(Stdio) -> Result<Box<dyn Worker>>>;
 
 /// Runs jobs in workers. A worker has one target: the supervisor's environment, and the first device that it is asked for.
 pub struct Supervisor {
@@ -23,6 +27,8 @@ pub struct Supervisor {
     worker: Option<Box<dyn Worker>>,
     /// The index of that worker's device.
     device: Option<usize>,
+    /// Workers whose jobs only fill the driver's cache.
+    spares: Vec<Box<dyn Worker>>,
 }
 
 /// How a job went.
@@ -37,11 +43,11 @@ pub(crate) struct Outcome {
 impl Supervisor {
     /// One whose workers are processes, with these variables added to their environment.
     pub fn new(environment: Vec<(OsString, OsString)>) -> Self {
-        Self::with_workers(move || Ok(Box::new(Process::start(&environment, Stdio::inherit())?)))
+        Self::with_workers(move |stderr| Ok(Box::new(Process::start(&environment, stderr)?)))
     }
 
-    pub(crate) fn with_workers(start: impl Fn() -> Result<Box<dyn Worker>> + 'static) -> Self {
-        Self { start: Box::new(start), worker: None, device: None }
+    pub(crate) fn with_workers(start: impl Fn(Stdio) -> Result<Box<dyn Worker>> + 'static) -> Self {
+        Self { start: Box::new(start), worker: None, device: None, spares: Vec::new() }
     }
 
     /// Has the next job run in a new worker.
@@ -70,6 +76,21 @@ impl Supervisor {
     /// Whatever goes wrong here will do so again in the job itself, which tells whose fault it is.
     pub(crate) fn rehearse(&mut self, job: Job) {
         let _ = self.query(Some(job.template.device_index), Request::Rehearse(Box::new(job)), WORK_LIMIT);
+    }
+
+    /// Starts a job in a spare worker, and takes no notice of how it goes.
+    pub(crate) fn run_aside(&mut self, job: Job) {
+        if let Ok(mut spare) = (self.start)(Stdio::null()) {
+            spare.send(Request::Run(Box::new(job)));
+            self.spares.push(spare);
+        }
+    }
+
+    /// Waits for the spare workers, and ends them.
+    pub(crate) fn end_spares(&mut self) {
+        for mut spare in self.spares.drain(..) {
+            while let Ok(Reply::Progress(_)) = spare.receive(SPARE_LIMIT) {}
+        }
     }
 
     /// The one reply to a request; none if it passes the limit.
@@ -158,7 +179,7 @@ impl Supervisor {
 
     fn ask(&mut self, device: Option<usize>, request: Request) -> Result<Box<dyn Worker>> {
         let suits = std::mem::replace(&mut self.device, device).is_none_or(|own| Some(own) == device);
-        let mut worker = self.worker.take().filter(|_| suits).map_or_else(&self.start, Ok)?;
+        let mut worker = self.worker.take().filter(|_| suits).map_or_else(|| (self.start)(Stdio::inherit()), Ok)?;
         worker.send(request);
         Ok(worker)
     }

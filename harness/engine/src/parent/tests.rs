@@ -125,7 +125,7 @@ fn run(rows: &[Row], cases: usize, settings: Settings, script: impl Fn(&str, &[J
     let (folder, jobs, script) = (tempfile::tempdir().unwrap(), Rc::<RefCell<_>>::default(), Rc::new(script));
     let (mut watcher, log) = (Watcher(folder.path().join(RESULTS), 0, 0), jobs.clone());
     let fake = move || Fake { script: script.clone(), jobs: log.clone(), replies: VecDeque::new() };
-    let supervisor = Supervisor::with_workers(move || Ok(Box::new(fake())));
+    let supervisor = Supervisor::with_workers(move |_| Ok(Box::new(fake())));
     let mut results = Results::create(Run { settings, ..Run::default() }, folder.path(), false).unwrap();
     Scheduler { supervisor, results: &mut results, observer: &mut watcher, tuner: Tuner::Off, export: false }
         .run(&[task])

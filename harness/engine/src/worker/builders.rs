@@ -10,7 +10,7 @@ use std::process::Stdio;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-const MOST: u64 = 8;
+const MOST: u64 = 12;
 /// There is one for each this many bytes of the device and of the host, of which its context takes about a tenth.
 const MEMORY_FOR_EACH: u64 = 4 << 30;
 /// They are started for a rehearsal, or after a build this long, which no cache has served.
@@ -83,7 +83,7 @@ impl Builders {
     pub fn for_device(device: &Device, environment: Vec<(OsString, OsString)>) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
         let memory = device.usable_memory().min(HostMemory::limit().bytes);
-        let count = MOST.min(cores / 2).min(memory / MEMORY_FOR_EACH);
+        let count = MOST.min(cores * 3 / 4).min(memory / MEMORY_FOR_EACH);
         Self { count, target: (device.info.index, environment), are_started: false, board: Arc::default() }
     }
 

@@ -40,7 +40,9 @@ impl Execution<'_> {
                 watch(pulse);
                 piece = Instant::now();
             })?;
-            Ok((ms, since(launched)))
+            // Events that make it longer than the whole wait are false.
+            let (wall_ms, held_ms) = (since(launched), contender.runner.held_ms());
+            Ok((ms, if held_ms < wall_ms { wall_ms - held_ms } else { wall_ms }))
         })?;
         let longest_ms = longest_ms.unwrap_or(ms);
         contender.expected_ms = Some(longest_ms);

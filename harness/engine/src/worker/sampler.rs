@@ -52,7 +52,7 @@ pub(crate) struct Launched {
     pub ms: f64,
     /// Of the longest piece of a launch that comes in pieces, and otherwise the same.
     pub longest_ms: f64,
-    /// What the host waited for the batch.
+    /// What the host waited for the batch, once the device was free for it.
     pub wall_ms: f64,
     /// That, and getting ready for it.
     pub spent_ms: f64,

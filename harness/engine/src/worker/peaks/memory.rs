@@ -84,7 +84,7 @@ impl Probe<'_> {
     /// The GB/s of uploading and of downloading, by the host's clock. It is the mean after a warm-up, since no roof rests on it
     /// and the host's memory makes single copies vary.
     pub(super) fn transfers(&self) -> Result<[f64; 2]> {
-        let count = self.large() / 4 / size_of::<u32>();
+        let count = (self.large() / 4).min(256 << 20) / size_of::<u32>();
         let (buffer, mut host) = (self.plan().scratch::<u32>(count)?, (0..count).map(scrambled).collect::<Vec<_>>());
         buffer.there_and_back(self.device, &mut host)?;
         let times = (0..LAUNCHES).map(|_| buffer.there_and_back(self.device, &mut host)).collect::<Result<Vec<_>>>()?;
