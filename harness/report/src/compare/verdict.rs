@@ -29,8 +29,8 @@ pub(crate) struct Estimate {
     bounds: [f64; 2],
     /// The least that it is likely to be. That is more where other rounds were nearly as fast with less disturbance.
     likely_least_ms: f64,
-    /// That of the median round.
-    typical_ms: f64,
+    /// That of the median round: as it was, and without what signs of other work explain.
+    typical_ms: [f64; 2],
     /// The share by which another process may differ, however steady this one was.
     allowance: f64,
     /// The further share which its samples, and the signs of other work beside them, leave open.
@@ -53,7 +53,8 @@ impl Estimate {
             let (ms, allowance) = (typical_ms, GPU_ALLOWANCE * shrink);
             let doubt = median_uncertainty(samples).max(median_uncertainty(&rounds)).max(skew);
             let bounds = [ms / (1.0 + allowance + doubt), ms * (1.0 + allowance + doubt)];
-            return Self { ms, bounds, likely_least_ms: bounds[0], typical_ms, allowance, doubt, is_busy: false };
+            let (likely_least_ms, typical_ms) = (bounds[0], [typical_ms; 2]);
+            return Self { ms, bounds, likely_least_ms, typical_ms, allowance, doubt, is_busy: false };
         }
         let best = (0..rounds.len()).min_by(|a, b| rounds[*a].total_cmp(&rounds[*b])).unwrap_or(0);
         let [low, ms, high] = match rounds.len() {
@@ -61,7 +62,9 @@ impl Estimate {
             count => [rounds[best], rounds[best], quantile(&rounds, 1.0 / (count - 1) as f64)],
         };
         let implied = |round| ((1.0 + slowing(timing, round, calm_us)) * rounds[best] / rounds[round] - 1.0).max(0.0);
-        let implied = quantile(&(0..rounds.len()).map(implied).collect::<Vec<_>>(), 0.5);
+        let calm = |round: usize| (rounds[round] / (1.0 + slowing(timing, round, calm_us))).max(rounds[best]);
+        let median = |of: &dyn Fn(usize) -> f64| quantile(&Vec::from_iter((0..rounds.len()).map(of)), 0.5);
+        let (implied, typical_ms) = (median(&implied), [typical_ms, median(&calm)]);
         let (allowance, slowing) = (CPU_ALLOWANCE * shrink, slowing(timing, best, calm_us));
         let likely_least_ms = low / (1.0 + allowance + slowing.min(implied));
         let (bounds, doubt) = ([low / (1.0 + allowance + slowing), high], high / low - 1.0 + slowing);
@@ -108,8 +111,8 @@ pub(crate) fn judge(before: &Estimate, after: &Estimate, threshold: f64) -> Judg
     let (ratio, limit) = (after.ms / before.ms, 1.0 + threshold);
     let [low, high] = [after.bounds[0] / before.bounds[1], after.bounds[1] / before.bounds[0]];
     let is_steady = |estimate: &Estimate| estimate.doubt <= estimate.allowance.max(threshold);
-    let typical = after.typical_ms / before.typical_ms;
-    let signs = [(ratio * typical).sqrt(), after.bounds[1] / before.likely_least_ms, typical];
+    let [typical, calm] = [0, 1].map(|kind| after.typical_ms[kind] / before.typical_ms[kind]);
+    let signs = [(ratio * typical.min(calm)).sqrt(), after.bounds[1] / before.likely_least_ms, typical];
     let may_be_large = signs.into_iter().zip(LARGE).any(|(sign, large)| sign > large.max(limit));
     let verdict = match ratio.max(1.0 / ratio) > limit {
         // It is one measurement, not two.
