@@ -55,6 +55,9 @@ pub struct Timing {
     /// For work on a CPU, the time of a fixed loop on the host after each sample, which rises when the cores are shared.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gauge_us: Vec<f32>,
+    /// Likewise, the time of a word's way to another core and back, which rises when the cores are far apart. 0 is unknown.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub handoff_ns: Vec<f32>,
     /// For work on a CPU, the share of the cores that other processes had in each round, where the system tells.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub other_work: Vec<f32>,
@@ -70,8 +73,21 @@ impl Timing {
     pub fn of(timer: Timer, batch: usize, samples_ms: Vec<f64>, stages: Vec<Stage>) -> Self {
         let [min_ms, low, median_ms, high] = [0.0, 0.25, 0.5, 0.75].map(|share| quantile(&samples_ms, share));
         let spread = (samples_ms.len() > 1).then(|| (high - low) / median_ms);
-        let (clock_fault, gauge_us, other_work, rounds) = Default::default();
-        Self { timer, clock_fault, median_ms, min_ms, spread, batch, samples_ms, gauge_us, other_work, rounds, stages }
+        let (clock_fault, gauge_us, handoff_ns, other_work, rounds) = Default::default();
+        Self {
+            timer,
+            clock_fault,
+            median_ms,
+            min_ms,
+            spread,
+            batch,
+            samples_ms,
+            gauge_us,
+            handoff_ns,
+            other_work,
+            rounds,
+            stages,
+        }
     }
 
     /// Whether the work is the host's, wholly or in part.
@@ -84,11 +100,12 @@ impl Timing {
         let rounds = self.by_round().map(<[f64]>::len).chain([more.samples_ms.len()]).collect();
         let samples_ms = [&self.samples_ms[..], &more.samples_ms].concat();
         let gauge_us = [&self.gauge_us[..], &more.gauge_us].concat();
+        let handoff_ns = [&self.handoff_ns[..], &more.handoff_ns].concat();
         let other_work = [&self.other_work[..], &more.other_work].concat();
         let clock_fault = self.clock_fault.take().or_else(|| more.clock_fault.clone());
         let timer = if clock_fault.is_some() { Timer::HostClock } else { self.timer };
         let pooled = Self::of(timer, self.batch, samples_ms, std::mem::take(&mut self.stages));
-        *self = Self { clock_fault, rounds, gauge_us, other_work, ..pooled };
+        *self = Self { clock_fault, rounds, gauge_us, handoff_ns, other_work, ..pooled };
     }
 
     /// The samples of each round.

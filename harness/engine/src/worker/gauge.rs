@@ -2,7 +2,8 @@
 //! core halves its throughput for seconds at a time, which no statistic of the samples can tell from a slower kernel.
 
 use std::hint::black_box;
-use std::time::Instant;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
 
 /// The mean microseconds of a fixed loop on all cores at once. It is host code, so no driver or kernel can change it.
 pub(crate) fn gauge_us() -> f32 {
@@ -17,6 +18,31 @@ pub(crate) fn gauge_us() -> f32 {
         start.elapsed().as_secs_f32() * 1e6
     });
     (times.iter().sum::<f32>() / times.len() as f32 * 10.0).round() / 10.0
+}
+
+/// The nanoseconds that a word takes from one core to another and back, or 0 if two are not to be had at once. A
+/// hypervisor moves its cores between chips, which makes this five times as long and a short kernel twice.
+pub(crate) fn handoff_ns() -> f32 {
+    const TRIPS: u32 = 32;
+    const PATIENCE: Duration = Duration::from_micros(500);
+    let (turn, began) = (AtomicU32::new(0), Instant::now());
+    let play = |own: u32| {
+        let mut start = None;
+        for trip in 0..=TRIPS + 1 {
+            let mut spins = (1_u32..).take_while(|_| turn.load(Ordering::Acquire) != 2 * trip + own);
+            if spins.any(|spin| spin % 1024 == 0 && began.elapsed() > PATIENCE) {
+                return None;
+            }
+            // The first trip waits for the other thread to wake.
+            start = start.or_else(|| (trip == 1).then(Instant::now));
+            turn.store(2 * trip + own + 1, Ordering::Release);
+        }
+        start.map(|start| (start.elapsed().as_secs_f32() * 1e9 / TRIPS as f32).round())
+    };
+    let times = rayon::broadcast(|thread| {
+        (thread.num_threads() > 1 && thread.index() < 2).then(|| play(thread.index() as u32))?
+    });
+    times[0].unwrap_or(0.0)
 }
 
 /// The clock ticks of all cores so far: in all, and those that went to other processes. The gauge is too short to see

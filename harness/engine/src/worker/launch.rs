@@ -1,6 +1,6 @@
 //! One launch or batch, under the parent's watch.
 
-use super::gauge::gauge_us;
+use super::gauge::{gauge_us, handoff_ns};
 use super::sampler::Launched;
 use super::{Contender, Execution};
 use crate::job::Progress;
@@ -59,8 +59,8 @@ impl Execution<'_> {
             _ => {}
         }
         let on_cpu = self.device.info.is_cpu() || contender.runner.timer() == Timer::HostClock;
-        let gauge_us = (is_timed && on_cpu).then(gauge_us);
-        Ok(Launched { ms, longest_ms, wall_ms, spent_ms: since(begun), checking_ms: 0.0, gauge_us })
+        let gauges = (is_timed && on_cpu).then(|| [gauge_us(), handoff_ns()]);
+        Ok(Launched { ms, longest_ms, wall_ms, spent_ms: since(begun), checking_ms: 0.0, gauges })
     }
 
     /// Waits until earlier variants can no longer slow the next.

@@ -58,8 +58,8 @@ pub(crate) struct Launched {
     pub spent_ms: f64,
     /// Checking it afterwards.
     pub checking_ms: f64,
-    /// For work on a CPU, the gauge just after it.
-    pub gauge_us: Option<f32>,
+    /// For work on a CPU, the gauge and the handoff just after it.
+    pub gauges: Option<[f32; 2]>,
 }
 
 #[cfg(test)]
@@ -163,8 +163,8 @@ impl Sampler {
             (samples_ms, stages) = (walls_ms, Vec::new());
         }
         let timer = if clock_fault.is_some() { Timer::HostClock } else { timer };
-        let gauge_us = self.samples.iter().filter_map(|sample| sample.gauge_us).collect();
-        (Timing { gauge_us, clock_fault, ..Timing::of(timer, self.batch, samples_ms, stages) }, wall_ms)
+        let (gauge_us, handoff_ns) = self.samples.iter().filter_map(|sample| sample.gauges).map(<(_, _)>::from).unzip();
+        (Timing { gauge_us, handoff_ns, clock_fault, ..Timing::of(timer, self.batch, samples_ms, stages) }, wall_ms)
     }
 }
 

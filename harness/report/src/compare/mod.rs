@@ -1,5 +1,6 @@
 //! `kernelmark compare`: what became of each result of one run in another.
 
+mod placement;
 mod text;
 mod verdict;
 
@@ -154,8 +155,14 @@ fn rows_of(units: [Option<&Unit>; 2], device: &str, threshold: f64) -> Vec<Row> 
     }
     let row = |key| {
         let records = indices.each_ref().map(|index| index.get(&key).copied());
-        let estimates =
-            [0, 1].map(|side| Some(Estimate::of(records[side]?.timing.as_ref()?, units[side]?.device, calm[side])));
+        let timings = match records.map(|record| record?.timing.as_ref()) {
+            [Some(before), Some(after)] => placement::alike([before, after]).map(Some),
+            timings => timings.map(|timing| Some((timing?.clone(), 0.0))),
+        };
+        let estimates = [0, 1].map(|side| {
+            let (timing, distance) = timings[side].as_ref()?;
+            Some(Estimate::of(timing, units[side]?.device, calm[side]).perhaps_slowed_by(*distance))
+        });
         let ran = records.map(|record| record.map(|record| record.status).filter(|status| *status != Status::Skipped));
         let change = match (ran, estimates) {
             (_, [Some(before), Some(after)]) => Change::Timed(judge(&before, &after, threshold)),

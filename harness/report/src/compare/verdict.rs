@@ -70,6 +70,12 @@ impl Estimate {
         let (bounds, doubt) = ([low / (1.0 + allowance + slowing), high], high / low - 1.0 + slowing);
         Self { ms, bounds, likely_least_ms, typical_ms, allowance, doubt, is_busy: slowing > allowance }
     }
+
+    /// The same, if it may be too slow by that further share.
+    pub fn perhaps_slowed_by(self, share: f64) -> Self {
+        let [least, likely_least_ms] = [self.bounds[0], self.likely_least_ms].map(|ms| ms / (1.0 + share));
+        Self { bounds: [least, self.bounds[1]], likely_least_ms, doubt: self.doubt + share, ..self }
+    }
 }
 
 /// The share by which a stranger on its cores, or other processes, may have slowed a round.
