@@ -3,7 +3,8 @@
 // GROUP   the work-items in a group, a power of two
 // FIELD   the address space that the field is swept in
 
-typedef float Value;
+typedef float Value, Term;
+#include "common/group-sum.cl"
 #include "leukocyte/imgvf.cl"
 
 INLINE float next_pixel(FIELD const float *w, Window window, int index, float image, float3 flow) {
@@ -15,19 +16,4 @@ INLINE float next_pixel(FIELD const float *w, Window window, int index, float im
     for (int n = 0; n < 9; n++)
         around[n / 3][n % 3] = w[rows[n / 3] * window.cols + cols[n % 3]];
     return next_value(around[0], around[1], around[2], image, flow);
-}
-
-// The sum of `value` over the group, for every work-item.
-INLINE float group_sum(local float *sums, float value) {
-    const uint id = get_local_id(0);
-    sums[id] = value;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint gap = GROUP / 2; gap > 0; gap /= 2) {
-        if (id < gap)
-            sums[id] += sums[id + gap];
-        barrier(CLK_LOCAL_MEM_FENCE);
-    }
-    const float total = sums[0];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    return total;
 }

@@ -18,6 +18,8 @@
 #define LAMBDA (8.0f * MU + 1.0f)
 // Rodinia's value of pi, which is part of what is reproduced.
 #define RODINIA_PI 3.14159f
+// Pi over that, less 1. Taking it as 0 would cost more than 1e-5 over the sweeps of a sharp edge map.
+#define OVERSHOOT 8.4466e-7f
 
 typedef struct {
     uint offset;
@@ -33,8 +35,7 @@ INLINE Window own_window(global const uint *windows) {
 // e).
 INLINE Value inflow(Value d, int down, int across, float3 flow) {
 #if HARD_STEP
-    // This is pi over Rodinia's. Taking it as 1 would cost more than 1e-5 over the sweeps of a sharp edge map.
-    const float along = across * FLOW_X + down * FLOW_Y, limit = 1.00000084466f;
+    const float along = across * FLOW_X + down * FLOW_Y, limit = 1.0f + OVERSHOOT;
     return along == 0.0f ? d : d + (along > 0.0f ? limit : -limit) * fabs(d);
 #else
     return (1.0f + atan((across * flow.x + down * flow.y) * d * flow.z) * (2.0f / RODINIA_PI)) * d;

@@ -3,6 +3,9 @@
 // Only the patches' borders pass through local memory, in two copies, so a sweep needs one barrier. What flows into a
 // pixel from a neighbour is what flows out of that neighbour, so each pair is computed once.
 //
+// With a hard step, a flux is a difference clamped to 0..1, which is one instruction. That leaves out the step's
+// OVERSHOOT, a millionth of each difference, which is added apart and worked out anew only every few sweeps.
+//
 // Patches that overhang the window have ghost pixels. They never change by themselves, and those next to the window
 // copy its edge.
 //
@@ -21,6 +24,10 @@ typedef float Value;
 #define RIGHT (LEFT + ROWS * GROUP)
 #define BORDERS (RIGHT + ROWS * GROUP)
 
+// The sweeps that one estimate of the overshoot serves. In each, it is off by at most 3e-7 times the field's change
+// since.
+#define REFRESH 16
+
 // A patch with one more pixel all round.
 typedef float Patch[ROWS + 2][COLS + 2];
 
@@ -31,9 +38,10 @@ typedef float Patch[ROWS + 2][COLS + 2];
 #define KEPT
 #endif
 
-// A sweep adds by_flow inflow + pulled_image - pull w to a pixel w. Ghosts have zeros.
+// A sweep adds by_flow inflow + steady - pull w to a pixel w, where `steady` is `pulled_image` and the overshoot.
+// Ghosts have zeros.
 typedef struct {
-    float by_flow, pull, pulled_image;
+    float by_flow, pull, pulled_image, steady;
 } Gains;
 
 // Where a work-item finds the pixels around its patch: on the sides, and in the corners clockwise from the top left.
@@ -84,23 +92,46 @@ INLINE void read_surroundings(Patch w, local const float *borders, const Sources
     w[ROWS + 1][0] = borders[from->corners[3]];
 }
 
-// Twice what flows into pixel (r, c) from the one at (down, across) from it.
-INLINE float flux(Patch w, int r, int c, int down, int across, float3 flow) {
-    return inflow(w[r + down][c + across] - w[r][c], down, across, flow);
+// What flows into pixel (r, c) from the one at (down, across) from it: the overshoot alone, or all the rest.
+INLINE float flux(Patch w, int r, int c, int down, int across, float3 flow, bool overshoot) {
+    const float own = w[r][c], other = w[r + down][c + across];
+#if HARD_STEP
+    const float along = across * FLOW_X + down * FLOW_Y;
+    if (overshoot)
+        return along == 0.0f ? 0.0f : (along > 0.0f ? 0.5f : -0.5f) * OVERSHOOT * fabs(other - own);
+    return along > 0.0f   ? fmin(fmax(other - own, 0.0f), 1.0f)
+           : along < 0.0f ? -fmin(fmax(own - other, 0.0f), 1.0f)
+                          : 0.5f * (other - own);
+#else
+    return 0.5f * inflow(other - own, down, across, flow);
+#endif
 }
 
-// Sweeps the patch, and returns the sum of its changes. The compiler finds the fluxes that two pixels share.
-INLINE float sweep_patch(Patch w, KEPT Gains gains[ROWS][COLS], float3 flow) {
+// From all eight neighbours. The compiler finds the fluxes that two pixels share.
+INLINE float net_flux(Patch w, int r, int c, float3 flow, bool overshoot) {
+    return flux(w, r, c, 0, 1, flow, overshoot) - flux(w, r, c - 1, 0, 1, flow, overshoot) +
+           flux(w, r, c, 1, 0, flow, overshoot) - flux(w, r - 1, c, 1, 0, flow, overshoot) +
+           flux(w, r, c, 1, 1, flow, overshoot) - flux(w, r - 1, c - 1, 1, 1, flow, overshoot) +
+           flux(w, r, c, 1, -1, flow, overshoot) - flux(w, r - 1, c + 1, 1, -1, flow, overshoot);
+}
+
+INLINE void estimate_overshoot(Patch w, KEPT Gains gains[ROWS][COLS], float3 flow) {
+#pragma unroll
+    for (int i = 0; i < ROWS * COLS; i++) {
+        const int r = i / COLS, c = i % COLS;
+        gains[r][c].steady = gains[r][c].pulled_image + gains[r][c].by_flow * net_flux(w, r + 1, c + 1, flow, true);
+    }
+}
+
+// Makes that share of a sweep, all or none, and returns the sum of its changes.
+INLINE float sweep_patch(Patch w, KEPT Gains gains[ROWS][COLS], float3 flow, float share) {
     float next[ROWS][COLS], changes[2] = {0.0f, 0.0f};
 #pragma unroll
     for (int i = 0; i < ROWS * COLS; i++) {
         const int r = i / COLS + 1, c = i % COLS + 1;
-        const float in = flux(w, r, c, 0, 1, flow) - flux(w, r, c - 1, 0, 1, flow) + flux(w, r, c, 1, 0, flow) -
-                         flux(w, r - 1, c, 1, 0, flow) + flux(w, r, c, 1, 1, flow) - flux(w, r - 1, c - 1, 1, 1, flow) +
-                         flux(w, r, c, 1, -1, flow) - flux(w, r - 1, c + 1, 1, -1, flow);
         const Gains own = gains[r - 1][c - 1];
-        const float change = own.by_flow * in + (own.pulled_image - own.pull * w[r][c]);
-        next[r - 1][c - 1] = w[r][c] + change;
+        const float change = own.by_flow * net_flux(w, r, c, flow, false) + (own.steady - own.pull * w[r][c]);
+        next[r - 1][c - 1] = w[r][c] + share * change;
         changes[i % 2] += fabs(change);
     }
 #pragma unroll
@@ -142,27 +173,36 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void patches(IMGVF_PAR
             image[window.offset + min(top + r, window.rows - 1) * window.cols + min(left + c, window.cols - 1)];
         const float weight = r < inside.x && c < inside.y ? 1.0f : 0.0f, pull = weight * value * (1.0f / LAMBDA);
         // Mesa 25.0 compiles an assignment of the whole struct wrongly.
-        gains[r][c].by_flow = (weight - pull) * (0.5f * MU / LAMBDA);
+        gains[r][c].by_flow = (weight - pull) * (MU / LAMBDA);
         gains[r][c].pull = pull;
         gains[r][c].pulled_image = pull * value;
+        gains[r][c].steady = pull * value;
         w[r + 1][c + 1] = value;
     }
     write_border(borders[0] + id, w);
     if (id == 0)
-        totals[0] = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    read_surroundings(w, borders[0], &sources);
+        totals[0] = 0, totals[2] = THRESHOLD + 1;
 
-    uint sweep = 0, turn = 0, total;
+    // Nothing branches between one barrier and the next, so computing overlaps with reading and writing. For that, the
+    // stop is noticed only in the next turn, and from then on turns change nothing.
+    uint sweep = 0, turn = 0;
+    bool goes_on = true;
     do {
-        add_change(totals, turn, sweep_patch(w, gains, flow) * scale);
-        copy_edge_to_ghosts(w, inside);
-        write_border(borders[++sweep % 2] + id, w);
-        barrier(CLK_LOCAL_MEM_FENCE);
-        total = totals[turn];
-        read_surroundings(w, borders[sweep % 2], &sources);
-        turn = turn == 2 ? 0 : turn + 1;
-    } while (sweep < limit && total > THRESHOLD);
+#pragma unroll
+        for (int copy = 0; copy < 2; copy++) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            goes_on &= (totals[turn == 0 ? 2 : turn - 1] > THRESHOLD) & (sweep < limit);
+            read_surroundings(w, borders[copy], &sources);
+            const float change = sweep_patch(w, gains, flow, goes_on ? 1.0f : 0.0f);
+            copy_edge_to_ghosts(w, inside);
+            write_border(borders[1 - copy] + id, w);
+            add_change(totals, turn, change * scale);
+            turn = turn == 2 ? 0 : turn + 1;
+            sweep += goes_on;
+        }
+        if (HARD_STEP && sweep % REFRESH == 2)
+            estimate_overshoot(w, gains, flow);
+    } while (goes_on);
 
     // Unrolled, these stores were vectorised wrongly by PoCL 3.1.
     float result[ROWS * COLS];

@@ -49,9 +49,6 @@ impl Destination {
     /// Writes the convolution's output: `[colour][filter][y][x]`. The two planes of a gradient become its length.
     pub fn write(&self, output: &[f32]) -> Result<()> {
         let (area, count, mut first) = (self.pixels.len() / 4, self.filters.count(), 0);
-        if self.pixels.iter().any(|value| !(0.0..=1.0).contains(value)) {
-            note!("warning: the image has floats outside 0..1, which is the range that the output is clamped to");
-        }
         let colours = output.len() / area / count;
         for (filter, path) in self.filters.0.iter().zip(paths(&self.output, &self.filters)) {
             let (mut pixels, is_gradient) = (self.pixels.clone(), filter.count() == 2);

@@ -30,7 +30,7 @@ pub struct DirectConv {
 pub struct Args {
     #[command(flatten)]
     layers: conv::Args,
-    /// A PNG, JPEG or TIFF to filter. Its edge pixels are repeated outwards
+    /// A PNG, JPEG, TIFF, BMP, PGM, PPM or WebP to filter. Its edge pixels are repeated outwards
     #[arg(long, value_name = "FILE", conflicts_with_all = ["bias", "activation", "batch", "workspace"])]
     image: Option<PathBuf>,
     /// laplacian, sobel, gaussian, box, sharpen, or the numbers of a square filter, row by row. Repeat it, or

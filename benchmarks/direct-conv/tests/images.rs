@@ -64,9 +64,32 @@ fn grey_tiffs_may_have_alpha_or_floats() {
     };
     let folder = filter_file("in.tif", with_alpha, "--filter box", "auto");
     assert_eq!(open(&folder, "out.png").as_bytes(), [9, 1, 9, 2, 9, 3, 9, 4, 9, 5, 9, 6]);
-    let floats = |path: &Path| encoder(path).write_image::<colortype::Gray32Float>(3, 2, &[3.0; 6]).unwrap();
-    let folder = filter_file("in.tif", floats, "--filter '0 0 0 0 0.2 0 0 0 0'", "auto");
-    assert_eq!(open(&folder, "out.png").as_luma16().unwrap().as_raw(), &[39321; 6]);
+    let floats = |levels: [f32; 3]| {
+        let write = |path: &Path| encoder(path).write_image::<colortype::Gray32Float>(3, 1, &levels).unwrap();
+        open(&filter_file("in.tif", write, "--filter 1", "auto"), "out.png").into_luma16().into_raw()
+    };
+    assert_eq!([floats([0.2, 0.4, 0.6]), floats([10.0, 46.0, 190.0])], [[13107, 26214, 39321], [0, 13107, 65535]]);
+}
+
+#[test]
+fn tiffs_may_have_tiles_planes_and_packed_bits() {
+    let files = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files");
+    for name in ["tiled-lzw", "tiled-planar", "packed-12bit"] {
+        let copy = |path: &Path| assert!(std::fs::copy(files.join(format!("{name}.tif")), path).is_ok());
+        let actual = open(&filter_file("in.tif", copy, "--filter box", "auto"), "out.png").into_rgb8();
+        let expected = image::open(files.join(format!("{name}-box.png"))).unwrap().into_rgb8();
+        assert_eq!(actual.dimensions(), expected.dimensions());
+        assert!(actual.iter().zip(&*expected).all(|(a, b)| a.abs_diff(*b) <= 1), "{name}");
+    }
+}
+
+#[test]
+fn every_format_gives_the_same_image() {
+    let image = ImageBuffer::from_fn(5, 4, |x, y| image::Rgb([x, y, x * y].map(|level| 20 * level as u8)));
+    for name in ["in.bmp", "in.ppm", "in.webp", "in.tif"] {
+        let folder = filter_file(name, |path| image.save(path).unwrap(), "--filter 1", "auto");
+        assert_eq!(open(&folder, "out.png").as_rgb8(), Some(&image), "{name}");
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 /// Videos or edge maps, and the rule of IMGVF.
 #[derive(clap::Args)]
 pub struct Args {
-    /// An uncompressed AVI, or a folder of frames
+    /// A TIFF stack, a folder of frames, an uncompressed AVI, or any other video if ffmpeg is installed
     #[arg(value_name = "VIDEO")]
     video: Vec<PathBuf>,
     /// Generate a video of this many cells. Repeatable

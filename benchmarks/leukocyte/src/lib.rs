@@ -101,8 +101,8 @@ impl Benchmark for Leukocyte {
 
     fn extras(&self) -> Vec<Extra<'_>> {
         let Problem::Tracking(tracking) = &self.0 else { return Vec::new() };
-        let cells = Extra::Metric("cells", Box::new(|outputs| tracking.cells(outputs)));
-        vec![cells, Extra::Files(Box::new(|outputs| tracking.files(outputs)))]
+        let count = |name, at: usize| Extra::Metric(name, Box::new(move |outputs| tracking.cells(outputs)[at]));
+        vec![count("cells", 0), count("ended", 1), Extra::Files(Box::new(|outputs| tracking.files(outputs)))]
     }
 
     fn excerpt(&self) -> Option<Self> {

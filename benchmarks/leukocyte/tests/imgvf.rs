@@ -97,6 +97,21 @@ fn maps_of_any_real_type_and_order_are_read_and_others_refused() {
     write_npy(&path, &Array2::from_shape_fn((14, 9), |(j, i)| f32::from(map[(i, j)])).t()).unwrap();
     assert_eq!(work().unwrap(), clean);
 
+    let by_hand = |kind: &str, shape: &str, bytes: Vec<u8>| {
+        let header = format!("{{'descr': '{kind}', 'fortran_order': False, 'shape': {shape}}}\n");
+        std::fs::write(&path, [b"\x93NUMPY\x01\0", &[header.len() as u8, 0][..], header.as_bytes(), &bytes].concat())
+            .unwrap();
+        work()
+    };
+    assert_eq!(
+        by_hand(">f8", "(9, 14)", map.iter().flat_map(|level| f64::from(*level).to_be_bytes()).collect()),
+        Ok(clean)
+    );
+    let halves = map.iter().flat_map(|level| npyz::half::f16::from(*level).to_le_bytes());
+    assert_eq!(by_hand("<f2", "(9, 14)", halves.collect()), Ok(clean));
+    assert!(by_hand("<f8", "(99999, 999999)", vec![0; 8]).unwrap_err().contains("it is cut short"));
+    assert!(by_hand("<c8", "(1, 1)", vec![0; 8]).unwrap_err().contains("its type is '<c8'"));
+
     write_npy(&path, &Array2::from_elem((2, 2), f64::NAN)).unwrap();
     assert!(work().unwrap_err().contains("NaN at row 0, column 0"));
     write_npy(&path, &Array3::<f64>::zeros((0, 2, 2))).unwrap();

@@ -1,16 +1,19 @@
 //! A variant that is a whole program: it drives the device from the host, and is timed by the host's clock.
 
+use crate::handle::Event;
 use crate::{Argument, Buffer, Device, Element, Grid, Kernel, Outputs, Plan, Program, Pulse, Readback, Runner, Stale};
-use kernelmark_model::{Error, Mismatch, Result, Stage, Timer};
+use kernelmark_model::{Result, Stage, Timer};
 use std::time::{Duration, Instant};
 
 /// One launch of an application. It returns its outputs.
 pub type Main = Box<dyn FnMut(&mut Application) -> Result<Outputs>>;
 
-/// What an application has while it runs. Every command is finished before its call returns.
+/// What an application has while it runs. Every command but a queued launch is finished before its call returns.
 pub struct Application<'a> {
     device: &'a Device,
     stages: Vec<Stage>,
+    /// The launches that have not been waited for, with their stages.
+    queued: Vec<(&'static str, Event)>,
     since: Instant,
     untimed: Duration,
     watch: &'a mut dyn FnMut(Pulse),
@@ -34,11 +37,35 @@ impl Application<'_> {
         self.device.finish()
     }
 
-    /// Checks something that is too much to keep until the launch has ended, outside its time and its limit.
-    pub fn check(&mut self, check: impl FnOnce() -> Result<(), Mismatch>) -> Result<()> {
+    /// Starts a kernel after those before it, and returns at once. The time that [`Application::wait`] spends on it goes
+    /// to `stage`.
+    pub fn queue(
+        &mut self,
+        stage: &'static str,
+        program: &Program,
+        kernel: &str,
+        grid: Grid,
+        arguments: &[&dyn Argument],
+    ) -> Result<()> {
+        let event = Kernel::new(self.device, program, kernel, grid, arguments)?.enqueue(self.device, true)?;
+        self.queued.extend(event.map(|event| (stage, event)));
+        self.device.flush()
+    }
+
+    /// Waits for the queued kernels.
+    pub fn wait(&mut self) -> Result<()> {
+        std::mem::take(&mut self.queued)
+            .into_iter()
+            .try_for_each(|(stage, event)| event.wait().map(|()| self.end_stage(stage)))
+    }
+
+    /// Checks something that is too much to keep until the launch has ended, outside its time and its limit. Queued
+    /// kernels are waited for first, so the device gets no free time.
+    pub fn check(&mut self, check: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        self.wait()?;
         let start = Instant::now();
         (self.watch)(Pulse::Pause);
-        check().map_err(Error::Wrong)?;
+        check(self)?;
         (self.watch)(Pulse::Resume);
         let took = start.elapsed();
         (self.since, self.untimed) = (self.since + took, self.untimed + took);
@@ -100,9 +127,10 @@ impl Runner for ApplicationRunner {
                 self.restore()?;
             }
             let (device, start) = (&*self.plan.device, Instant::now());
-            let mut application =
-                Application { device, stages: Vec::new(), since: start, untimed: Duration::ZERO, watch };
+            let (stages, queued, untimed) = Default::default();
+            let mut application = Application { device, stages, queued, since: start, untimed, watch };
             let outputs = (self.main)(&mut application)?;
+            application.wait()?;
             total += start.elapsed() - application.untimed;
             self.last = (outputs, application.stages);
         }

@@ -87,6 +87,11 @@ impl Device {
         queue::finish(self.queue.raw()).map_err(failed("waiting for the device"))
     }
 
+    /// Hands everything queued to the device.
+    pub(super) fn flush(&self) -> Result<()> {
+        queue::flush(self.queue.raw()).map_err(failed("starting the device"))
+    }
+
     pub(super) fn marker(&self) -> Result<Event> {
         // SAFETY: the wait list is empty.
         let event = unsafe { queue::enqueue_marker_with_wait_list(self.queue.raw(), 0, null()) };

@@ -59,6 +59,10 @@ impl Event {
         Self(Handle::new(raw, cl3::event::release_event))
     }
 
+    pub fn wait(&self) -> Result<()> {
+        cl3::event::wait_for_events(&[self.0.raw()]).map_err(failed("waiting for the device"))
+    }
+
     /// Milliseconds from the start of this command to the end of `last`, both finished.
     pub fn ms_until_end_of(&self, last: &Event) -> Result<f64> {
         let read = |event: &Event, name| {

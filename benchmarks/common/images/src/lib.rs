@@ -1,47 +1,99 @@
 //! Reading image files. Sizes are checked against the machine's memory from the header, so decoders need no limits.
 
+mod stack;
+mod tiff;
+
 use image::metadata::Orientation;
-use image::{ColorType, DynamicImage, ImageBuffer, ImageDecoder, ImageFormat, ImageReader, Luma};
+use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use kernelmark_bench::{Error, Result};
 use std::fs::File;
 use std::io::BufReader;
-use std::path::Path;
-use tiff::decoder::{DecodingResult, Limits};
-use tiff::tags::Tag;
+use std::path::{Path, PathBuf};
+use tiff::Tiff;
+
+/// What can be read, for messages.
+pub const FORMATS: &str = "PNG, JPEG, TIFF, BMP, PGM, PPM or WebP";
 
 type Decoded<T> = std::result::Result<T, Box<dyn std::error::Error>>;
-type Source = BufReader<File>;
 
-/// The width and height when upright, and the type.
-pub fn header(path: &Path) -> Result<((u32, u32), ColorType)> {
-    let ((width, height), colour, orientation) = read(path, |reader| match grey_tiff(path, reader.format())? {
-        Some((mut decoder, colour)) => Ok((decoder.dimensions()?, colour, tiff_orientation(&mut decoder)?)),
-        None => {
-            let mut decoder = reader.into_decoder()?;
-            Ok((decoder.dimensions(), decoder.color_type(), decoder.orientation()?))
-        }
-    })?;
-    // EXIF's orientations from 5 on swap the axes.
-    Ok((if orientation.to_exif() >= 5 { (height, width) } else { (width, height) }, colour))
+/// What is known of a page before its pixels are read.
+#[derive(Clone, Copy)]
+pub struct Header {
+    /// The width and height when upright.
+    pub size: (u32, u32),
+    /// The pixels may come in a wider type than this.
+    pub colour: ColorType,
 }
 
-/// Whether it is a TIFF with more pages than the first, which is all that is read.
-pub fn has_more_pages(path: &Path) -> Result<bool> {
-    read(path, |reader| {
-        Ok(reader.format() == Some(ImageFormat::Tiff)
-            && tiff::decoder::Decoder::new(reader.into_inner())?.more_images())
-    })
+impl Header {
+    fn upright((width, height): (u32, u32), colour: ColorType, orientation: Orientation) -> Self {
+        // EXIF's orientations from 5 on swap the axes.
+        Self { size: if orientation.to_exif() >= 5 { (height, width) } else { (width, height) }, colour }
+    }
 }
 
-/// The pixels, upright. They may be in a wider type than the header's.
-pub fn pixels(path: &Path) -> Result<DynamicImage> {
-    read(path, |reader| {
-        if reader.format() == Some(ImageFormat::Jpeg) {
-            check_whole_jpeg(path)?;
-        }
-        let (mut image, orientation) = match grey_tiff(path, reader.format())? {
-            Some((decoder, colour)) => grey_pixels(decoder, colour)?,
+/// An open image. Only a TIFF can have several pages.
+pub struct ImageFile {
+    path: PathBuf,
+    tiff: Option<Tiff>,
+}
+
+impl ImageFile {
+    /// Its format is told by its contents.
+    pub fn open(path: &Path) -> Result<Self> {
+        let tiff = tiff::has_signature(path).map_err(Error::at(path))?.then(|| Tiff::open(path));
+        Ok(Self { path: path.into(), tiff: tiff.transpose().map_err(unreadable(path))? })
+    }
+
+    /// Whether it is a TIFF.
+    pub fn is_tiff(&self) -> bool {
+        self.tiff.is_some()
+    }
+
+    /// Its pages, thumbnails aside.
+    pub fn pages(&self) -> usize {
+        self.tiff.as_ref().map_or(1, |tiff| tiff.stack.pages)
+    }
+
+    /// Whether it says that it has more pages than it does.
+    pub fn is_cut_short(&self) -> bool {
+        self.tiff.as_ref().is_some_and(|tiff| tiff.stack.is_cut_short)
+    }
+
+    /// The lengths of its axes, if its pages run along several, such as channels and times.
+    pub fn interleaving(&self) -> Option<&[usize]> {
+        self.tiff.as_ref().map(|tiff| &tiff.stack.axes[..]).filter(|axes| axes.len() > 1)
+    }
+
+    /// That of a page, counted from 0.
+    pub fn header(&self, page: usize) -> Result<Header> {
+        let other = || {
+            let mut decoder = self.reader()?.into_decoder()?;
+            Ok(Header::upright(decoder.dimensions(), decoder.color_type(), decoder.orientation()?))
+        };
+        self.tiff.as_ref().map_or_else(other, |tiff| tiff.header(page)).map_err(unreadable(&self.path))
+    }
+
+    /// A page's pixels, upright. Floats, and integers that are signed or wider than 16 bits, are floats of any range.
+    pub fn pixels(&self, page: usize) -> Result<DynamicImage> {
+        self.decode(page, false).map_err(unreadable(&self.path))
+    }
+
+    /// The same without a lookup table that only colours a measurement.
+    pub fn measurements(&self, page: usize) -> Result<DynamicImage> {
+        self.decode(page, true).map_err(unreadable(&self.path))
+    }
+
+    fn decode(&self, page: usize, drops_table: bool) -> Decoded<DynamicImage> {
+        // The image crate's own TIFF decoder fails on palettes and many tiles, but it alone knows fax coding.
+        let (mut image, orientation) = match self.tiff.as_ref().filter(|tiff| !tiff.is_fax()) {
+            Some(tiff) => tiff.pixels(page, drops_table)?,
+            None if page > 0 => return Err("only the first page of a fax can be read".into()),
             None => {
+                let reader = self.reader()?;
+                if reader.format() == Some(ImageFormat::Jpeg) {
+                    check_whole_jpeg(&self.path)?;
+                }
                 let mut decoder = reader.into_decoder()?;
                 let orientation = decoder.orientation()?;
                 (DynamicImage::from_decoder(decoder)?, orientation)
@@ -49,15 +101,17 @@ pub fn pixels(path: &Path) -> Result<DynamicImage> {
         };
         image.apply_orientation(orientation);
         Ok(image)
-    })
+    }
+
+    fn reader(&self) -> Decoded<ImageReader<BufReader<File>>> {
+        let mut reader = ImageReader::open(&self.path)?.with_guessed_format()?;
+        reader.no_limits();
+        Ok(reader)
+    }
 }
 
-fn read<T>(path: &Path, decode: impl FnOnce(ImageReader<Source>) -> Decoded<T> + std::panic::UnwindSafe) -> Result<T> {
-    let mut reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format).map_err(Error::at(path))?;
-    reader.no_limits();
-    // The TIFF decoder panics on separate planes in tiles that overhang the image.
-    let decoded = std::panic::catch_unwind(|| decode(reader)).unwrap_or_else(|_| Err("the decoder failed".into()));
-    decoded.map_err(|why| Error::Input(format!("{} is not a readable PNG, JPEG or TIFF: {why}", path.display())))
+fn unreadable(path: &Path) -> impl FnOnce(Box<dyn std::error::Error>) -> Error {
+    move |why| Error::Input(format!("{} is not a readable {FORMATS}: {why}", path.display()))
 }
 
 /// The image crate fills what is missing from a JPEG with grey. Oddities in the headers lose nothing, and pass.
@@ -68,41 +122,4 @@ fn check_whole_jpeg(path: &Path) -> Decoded<()> {
     decoder.decode_headers()?;
     decoder.set_options(options.set_strict_mode(true));
     decoder.decode().map(drop).map_err(|why| format!("it is cut short or damaged ({why})").into())
-}
-
-/// A decoder for the grey TIFFs that the image crate refuses: those with alpha, and those of floats.
-fn grey_tiff(path: &Path, format: Option<ImageFormat>) -> Decoded<Option<(tiff::decoder::Decoder<Source>, ColorType)>> {
-    if format != Some(ImageFormat::Tiff) {
-        return Ok(None);
-    }
-    let mut decoder = tiff::decoder::Decoder::new(BufReader::new(File::open(path)?))?;
-    let colour = match decoder.colortype()? {
-        tiff::ColorType::Multiband { bit_depth: 8, num_samples: 2 } => ColorType::La8,
-        tiff::ColorType::Multiband { bit_depth: 16, num_samples: 2 } => ColorType::La16,
-        tiff::ColorType::Gray(32) => ColorType::L16,
-        _ => return Ok(None),
-    };
-    Ok(Some((decoder.with_limits(Limits::unlimited()), colour)))
-}
-
-fn grey_pixels(mut decoder: tiff::decoder::Decoder<Source>, colour: ColorType) -> Decoded<(DynamicImage, Orientation)> {
-    let ((width, height), orientation) = (decoder.dimensions()?, tiff_orientation(&mut decoder)?);
-    let image = match (colour, decoder.read_image()?) {
-        (ColorType::La8, DecodingResult::U8(v)) => {
-            ImageBuffer::from_raw(width, height, v).map(DynamicImage::ImageLumaA8)
-        }
-        (ColorType::La16, DecodingResult::U16(v)) => {
-            ImageBuffer::from_raw(width, height, v).map(DynamicImage::ImageLumaA16)
-        }
-        (_, DecodingResult::F32(v)) => ImageBuffer::<Luma<f32>, _>::from_raw(width, height, v).map(DynamicImage::from),
-        _ => None,
-    };
-    Ok((image.ok_or("its samples are signed, of 32-bit integers or in separate planes")?, orientation))
-}
-
-fn tiff_orientation(decoder: &mut tiff::decoder::Decoder<Source>) -> Decoded<Orientation> {
-    Ok(decoder
-        .find_tag_unsigned(Tag::Orientation)?
-        .and_then(Orientation::from_exif)
-        .unwrap_or(Orientation::NoTransforms))
 }

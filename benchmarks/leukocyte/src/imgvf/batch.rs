@@ -1,6 +1,6 @@
 //! IMGVF alone: a batch of windows in one launch.
 
-use super::kernels::{Builder, Workload, pack};
+use super::kernels::{Builder, Workload, pack, table};
 use super::reference::{Solution, solve};
 use super::{Maps, Rule};
 use kernelmark_harness::check::Verdict;
@@ -82,7 +82,7 @@ impl Batch {
 
     pub fn on_device(&self, setup: &mut Setup, builder: Builder) -> Result<()> {
         let solver = Workload { sizes: self.sizes(), may_be_smaller: false, rule: self.rule }.build(setup, builder)?;
-        let (image, windows) = pack(self.solutions().map(|solution| &solution.image));
+        let (image, windows) = (pack(self.solutions().map(|solution| &solution.image)), table(self.sizes()));
         let (field, sweeps) = (setup.output::<f32>(image.len())?, setup.output::<u32>(self.windows.len())?);
         let (image, windows) = (setup.input(&image)?, setup.input(&windows)?);
         solver.launch(self.windows.len(), [&image, &windows, &field, &sweeps], |program, kernel, grid, arguments| {

@@ -45,14 +45,20 @@ impl Solver {
     }
 }
 
-/// The images in one buffer, and the offset, rows and columns of each.
-pub(crate) fn pack<'a>(images: impl IntoIterator<Item = &'a Array2<f64>>) -> (Vec<f32>, Vec<u32>) {
-    let (mut pixels, mut windows) = (Vec::new(), Vec::new());
-    for image in images {
-        windows.extend([pixels.len(), image.nrows(), image.ncols()].map(|size| size as u32));
-        image.for_each(|value| pixels.push(*value as f32));
-    }
-    (pixels, windows)
+/// The images in one buffer.
+pub(crate) fn pack<'a>(images: impl IntoIterator<Item = &'a Array2<f64>>) -> Vec<f32> {
+    let mut pixels = Vec::new();
+    images.into_iter().for_each(|image| image.iter().for_each(|value| pixels.push(*value as f32)));
+    pixels
+}
+
+/// The offset there, the rows and the columns of images of these sizes.
+pub(crate) fn table(sizes: impl IntoIterator<Item = [usize; 2]>) -> Vec<u32> {
+    let window = |offset: &mut usize, [rows, cols]: [usize; 2]| {
+        *offset += rows * cols;
+        Some([*offset - rows * cols, rows, cols].map(|number| number as u32))
+    };
+    sizes.into_iter().scan(0, window).flatten().collect()
 }
 
 impl Workload {

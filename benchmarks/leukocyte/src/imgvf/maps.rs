@@ -1,10 +1,11 @@
 //! Edge maps: generated from a seed, or read from a `.npy` file.
 
 use kernelmark_harness::{Error, Footprint, Result, random};
-use ndarray::{Array2, ArrayD, ArrayViewD, Axis, Ix3};
-use ndarray_npy::{ViewElement, ViewNpyError, ViewNpyExt};
+use ndarray::{Array2, ArrayD, Axis, Ix3, ShapeBuilder};
+use npyz::{DType, NpyFile, Order, TypeChar};
 use rand::Rng;
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 /// The edge maps of one launch.
@@ -69,13 +70,8 @@ pub(super) fn generate(seed: u64, cell: usize, [rows, cols]: [usize; 2]) -> Arra
 /// The one map or the stack of maps in a file, and whether it was a stack.
 fn read(path: &Path) -> Result<(Vec<Array2<f64>>, bool)> {
     let refuse = |why: String| Error::Input(format!("{}: {why}", path.display()));
-    // The array is viewed in place, so a header cannot make us allocate more than the file holds.
-    let mut file = std::fs::File::open(path).map_err(Error::at(path))?;
-    let len = file.metadata().map_err(Error::at(path))?.len() as usize;
-    let mut aligned = vec![0_u64; len.div_ceil(8)];
-    let bytes = &mut bytemuck::cast_slice_mut(&mut aligned)[..len];
-    file.read_exact(bytes).map_err(Error::at(path))?;
-    let array = numbers(bytes).map_err(|error| refuse(format!("not a .npy file of real numbers ({error})")))?;
+    let file = BufReader::new(File::open(path).map_err(Error::at(path))?);
+    let array = numbers(file).map_err(|error| refuse(format!("not a .npy file of real numbers ({error})")))?;
 
     let (shape, stacked) = (array.shape().to_vec(), array.ndim() == 3);
     let stack = if stacked { array } else { array.insert_axis(Axis(0)) }.into_dimensionality::<Ix3>().ok();
@@ -90,21 +86,33 @@ fn read(path: &Path) -> Result<(Vec<Array2<f64>>, bool)> {
     Ok((stack.outer_iter().map(|map| map.to_owned()).collect(), stacked))
 }
 
-fn numbers(bytes: &[u8]) -> Result<ArrayD<f64>, ViewNpyError> {
-    fn view<T: ViewElement + Copy>(bytes: &[u8], convert: fn(T) -> f64) -> Result<ArrayD<f64>, ViewNpyError> {
-        ArrayViewD::<T>::view_npy(bytes).map(|array| array.mapv(convert))
+fn numbers(file: BufReader<File>) -> io::Result<ArrayD<f64>> {
+    type Npy = NpyFile<BufReader<File>>;
+    fn all<T: npyz::Deserialize>(file: Npy, convert: fn(T) -> f64) -> io::Result<Vec<f64>> {
+        file.data().map_err(io::Error::other)?.map(|value| value.map(convert)).collect()
     }
-    let types: [fn(&[u8]) -> _; 7] = [
-        |bytes| view::<f32>(bytes, f64::from),
-        |bytes| view::<bool>(bytes, f64::from),
-        |bytes| view::<u8>(bytes, f64::from),
-        |bytes| view::<u16>(bytes, f64::from),
-        |bytes| view::<i16>(bytes, f64::from),
-        |bytes| view::<i32>(bytes, f64::from),
-        |bytes| view::<i64>(bytes, |value| value as f64),
-    ];
-    let mut attempts = types.iter().map(|view| view(bytes));
-    attempts
-        .find(|attempt| !matches!(attempt, Err(ViewNpyError::WrongDescriptor(_))))
-        .unwrap_or_else(|| view::<f64>(bytes, f64::from))
+    let file = Npy::new(file)?;
+    let shape =
+        Vec::from_iter(file.shape().iter().map(|length| *length as usize)).set_f(file.order() == Order::Fortran);
+    let kind = if let DType::Plain(kind) = file.dtype() { Some((kind.type_char(), kind.size_field())) } else { None };
+    let values = match kind {
+        Some((TypeChar::Float, 2)) => all::<npyz::half::f16>(file, f64::from),
+        Some((TypeChar::Float, 4)) => all::<f32>(file, f64::from),
+        Some((TypeChar::Float, 8)) => all::<f64>(file, f64::from),
+        Some((TypeChar::Bool, _)) => all::<bool>(file, f64::from),
+        Some((TypeChar::Uint, 1)) => all::<u8>(file, f64::from),
+        Some((TypeChar::Uint, 2)) => all::<u16>(file, f64::from),
+        Some((TypeChar::Uint, 4)) => all::<u32>(file, f64::from),
+        Some((TypeChar::Uint, 8)) => all(file, |value: u64| value as f64),
+        Some((TypeChar::Int, 1)) => all::<i8>(file, f64::from),
+        Some((TypeChar::Int, 2)) => all::<i16>(file, f64::from),
+        Some((TypeChar::Int, 4)) => all::<i32>(file, f64::from),
+        Some((TypeChar::Int, 8)) => all(file, |value: i64| value as f64),
+        _ => Err(io::Error::other(format!("its type is {}", file.dtype().descr()))),
+    };
+    let values = values.map_err(|error| match error.kind() {
+        io::ErrorKind::UnexpectedEof => io::Error::other("it is cut short"),
+        _ => error,
+    });
+    ArrayD::from_shape_vec(shape, values?).map_err(io::Error::other)
 }

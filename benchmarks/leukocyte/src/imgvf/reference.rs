@@ -55,7 +55,7 @@ impl Solution {
         Self::of_normalised(normalise(edges), rule)
     }
 
-    pub(super) fn of_normalised(image: Array2<f64>, rule: Rule) -> Self {
+    pub(crate) fn of_normalised(image: Array2<f64>, rule: Rule) -> Self {
         let (mut before, mut unresolved) = (None, 0);
         let (field, sweeps) = solve(&image, &rule, |old, change| {
             before = Some(old);

@@ -1,17 +1,19 @@
 //! The check of a tracked video.
 //!
-//! Tracks are not compared with the reference's. A snake's stop test turns a difference of 1e-6 in a field into one of
-//! 0.5 pixels now and then, and the two would drift apart. Instead, what the device computed is compared with f64 on
-//! the same inputs: all the scores, and the fields of the windows that the variant's own tracks chose. Solving
-//! takes over a second a frame, so that is done for a few, and every frame gets a cheap check as it goes by.
+//! Tracks are not compared with the reference's, since a small difference can end a track a frame sooner, or move the
+//! stop of one of Rodinia's snakes. Instead, what the device computed is compared with f64 on the same inputs: all the
+//! scores, and each frame's windows, fields and snakes from the variant's own state before it. Solving a frame's fields
+//! takes about a second, so that is done for a few, and the rest get a cheap check.
 
+use super::fields::Solved;
+use super::follow::distance;
 use super::pipeline::Tracked;
 use super::{Style, Threads, Tracking, detect};
 use crate::imgvf::{self, Rule};
 use crate::video::synthetic::Scene;
-use kernelmark_harness::Outputs;
 use kernelmark_harness::check::{Mismatch, Reference, Verdict};
 use kernelmark_harness::device::digest;
+use kernelmark_harness::{Error, Outputs};
 use ndarray::Array2;
 use rayon::prelude::*;
 use std::cell::RefCell;
@@ -29,7 +31,12 @@ fn about(subject: String) -> impl FnOnce(Mismatch) -> Mismatch {
     move |why| Mismatch(format!("{subject} {why}"))
 }
 
-/// The cheap check of each frame's fields.
+pub(super) fn digest_of(solved: &[Solved]) -> u32 {
+    let of = |plane: &Array2<f64>| digest(plane.as_standard_layout().as_slice().unwrap_or_default());
+    digest(Vec::from_iter(solved.iter().map(|one| [of(&one.edges), of(&one.field), one.sweeps as u32])).as_flattened())
+}
+
+/// The check of each frame as it goes by.
 pub(super) struct FrameCheck {
     rule: Rule,
     /// The frames that have passed, each with a digest. Later launches mostly repeat them.
@@ -41,18 +48,18 @@ impl FrameCheck {
         Self { rule, passed: RefCell::default() }
     }
 
-    pub fn check(&self, frame: usize, images: &[Array2<f64>], solved: &[(Array2<f64>, usize)]) -> Result<(), Mismatch> {
-        let of = |plane: &Array2<f64>| digest(plane.as_standard_layout().as_slice().unwrap_or_default());
-        let (rule, cells) = (self.rule, || images.par_iter().zip(solved));
-        let digests: Vec<_> = cells().map(|(image, (field, sweeps))| [of(image), of(field), *sweeps as u32]).collect();
-        let key = (frame, digest(digests.as_flattened()));
-        if !self.passed.borrow().contains(&key) {
-            let fault = cells().enumerate().find_map_first(|(cell, (image, (field, sweeps)))| {
-                let subject = format!("in frame {frame}, the field of cell {cell},");
-                imgvf::rest::check(image, field, *sweeps, rule).map_err(about(subject)).err()
-            });
-            fault.map_or(Ok(()), Err)?;
-            self.passed.borrow_mut().insert(key);
+    /// Checks `each` of that many cells, unless the frame of that number has passed with that digest.
+    pub fn check(
+        &self,
+        (frame, digest): (usize, u32),
+        cells: usize,
+        each: impl Fn(usize, Rule) -> Result<(), Mismatch> + Sync,
+    ) -> Result<(), Error> {
+        if !self.passed.borrow().contains(&(frame, digest)) {
+            let rule = self.rule;
+            let fault = (0..cells).into_par_iter().find_map_first(|cell| each(cell, rule).err());
+            fault.map_or(Ok(()), Err).map_err(about(format!("in frame {frame},"))).map_err(Error::Wrong)?;
+            self.passed.borrow_mut().insert((frame, digest));
         }
         Ok(())
     }
@@ -61,12 +68,8 @@ impl FrameCheck {
 impl Tracking {
     pub fn check(&self, outputs: &Outputs) -> Verdict {
         let tracked = Tracked::of(outputs, self.task.frames);
-        let scoring = self.check_scores(&tracked)?;
-        let (frames, mut solutions) = (self.task.checked_frames(), Vec::new());
-        for frame in &frames {
-            solutions
-                .extend(self.solve(*frame, &tracked.centres(frame - 1)).map_err(|error| Mismatch(error.to_string()))?);
-        }
+        let (scoring, frames) = (self.check_scores(&tracked)?, self.task.checked_frames());
+        let solutions = self.solve(tracked.samples().iter().map(|[edges, _]| edges.to_owned()).collect());
         let (solutions, len): (Vec<_>, _) =
             (solutions.iter().map(|solution| &**solution).collect(), tracked.fields.len());
         let fields = imgvf::check(&solutions, &[len], tracked.fields, tracked.sweeps);
@@ -100,13 +103,15 @@ impl Tracking {
         exactly.check(tracked.dilated).map(|_| accuracy).map_err(about("in the dilation,".into()))
     }
 
-    /// Every track must start at a disc of its own and stay with it, and every disc in the region must have one.
+    /// Every track must start at a disc of its own and stay with it to the last frame, and every disc in the region must
+    /// have one.
     fn check_truth(&self, scene: &Scene, tracked: &Tracked) -> Result<(), Mismatch> {
-        let distance = |a: [f64; 2], b: [f64; 2]| (a[0] - b[0]).hypot(a[1] - b[1]);
-        let (first, rows) = (scene.truth(0), &self.task.region.rows);
-        let nearest =
-            |start| (0..first.len()).min_by(|a, b| distance(first[*a], start).total_cmp(&distance(first[*b], start)));
-        let discs: Vec<_> = tracked.centres(0).into_iter().filter_map(nearest).collect();
+        let (cells, rows) = (Vec::from_iter(tracked.cells()), &self.task.region.rows);
+        let first = scene.truth(0);
+        let nearest = |[x, y, _]: [f64; 3]| {
+            (0..first.len()).min_by(|a, b| distance(first[*a], [x, y]).total_cmp(&distance(first[*b], [x, y])))
+        };
+        let discs: Vec<_> = cells.iter().filter_map(|(track, _)| nearest(*track.first()?)).collect();
         for (disc, [x, y]) in first.iter().enumerate() {
             let (found, is_inside) =
                 (discs.iter().filter(|other| **other == disc).count(), rows.start as f64 + 2.0..rows.end as f64 - 3.0);
@@ -114,11 +119,17 @@ impl Tracking {
                 return Err(Mismatch(format!("the disc at ({x:.1}, {y:.1}) was found {found} times")));
             }
         }
-        let (last, truth) = (self.task.frames, scene.truth(self.task.frames));
-        let misses = tracked.centres(last).into_iter().zip(discs).map(|(centre, disc)| distance(centre, truth[disc]));
-        match misses.enumerate().find(|(_, miss)| last > 0 && (miss.is_nan() || *miss > TRUTH_TOLERANCE)) {
-            Some((cell, miss)) => Err(Mismatch(format!("cell {cell} ends {miss:.2} pixels from its disc"))),
-            None => Ok(()),
+        for frame in 0..=self.task.frames {
+            let truth = scene.truth(frame);
+            for (cell, ((track, _), disc)) in cells.iter().zip(&discs).enumerate() {
+                let fault = match track.get(frame).map(|[x, y, _]| distance([*x, *y], truth[*disc])) {
+                    Some(miss) if miss <= TRUTH_TOLERANCE => continue,
+                    Some(miss) => format!("is {miss:.2} pixels from its disc"),
+                    None => "has lost its disc".into(),
+                };
+                return Err(Mismatch(format!("in frame {frame}, cell {cell} {fault}")));
+            }
         }
+        Ok(())
     }
 }

@@ -1,14 +1,38 @@
-//! GICOV, dilation and IMGVF on the device, and in f64 on one thread of the host.
+//! The parts of the application that run on the device, or in f64 on one thread of the host.
 
+use super::Threads;
 use super::detect::{self, POINTS};
-use super::pipeline::Engine;
+use super::fields::{Fields, Solved, widened};
+use super::follow::Member;
+use super::follow::device::Follower;
+use super::follow::snake::State;
 use super::plane::direction;
-use super::{MAX_CELLS, Threads};
-use crate::imgvf::kernels::{Builder, Solver, Workload, pack};
-use crate::imgvf::{Rule, WINDOW, reference};
+use crate::imgvf::{Rule, reference};
+use crate::video::Frame;
 use kernelmark_harness::device::{Application, Program};
 use kernelmark_harness::{Buffer, Defines, Grid, Result, Setup};
 use ndarray::{Array2, ArrayView2};
+
+/// A frame's snakes, and a function that fetches their windows for the check.
+type Followed<'a> = (Vec<State>, Box<dyn FnOnce(&Application) -> Result<Vec<Solved>> + 'a>);
+type Meanwhile<'a> = &'a mut dyn FnMut(&mut Application) -> Result<()>;
+
+pub(super) trait Engine {
+    /// The threads for the other parts.
+    const THREADS: Threads;
+    /// The scores of a band of the frame and their dilation, as the stages `gicov` and `dilation`.
+    fn score(&self, application: &mut Application, band: ArrayView2<f32>) -> Result<[Array2<f64>; 2]>;
+    /// The fields of edge maps that are within 0..1.
+    fn solve(&self, application: &mut Application, edges: Vec<Array2<f64>>) -> Result<Vec<Solved>>;
+    /// Follows cells into a frame, and says whether they are others than in the last call. The host does `meanwhile`.
+    fn follow(
+        &self,
+        application: &mut Application,
+        frame: &Frame,
+        members: (&[Member], bool),
+        meanwhile: Meanwhile,
+    ) -> Result<Followed<'_>>;
+}
 
 pub(super) struct Host(pub Rule);
 
@@ -23,9 +47,30 @@ impl Engine for Host {
         Ok([scores, dilated])
     }
 
-    fn solve(&self, application: &mut Application, images: &[Array2<f64>]) -> Result<Vec<(Array2<f64>, usize)>> {
-        let solved = images.iter().map(|image| reference::solve(image, &self.0, |_, _| {}));
-        Ok(solved.inspect(|_| application.end_stage("imgvf")).collect())
+    fn solve(&self, application: &mut Application, edges: Vec<Array2<f64>>) -> Result<Vec<Solved>> {
+        let solved = edges.into_iter().map(|edges| {
+            let (field, sweeps) = reference::solve(&edges, &self.0, |_, _| {});
+            application.end_stage("imgvf");
+            Solved { edges, field, sweeps }
+        });
+        Ok(solved.collect())
+    }
+
+    fn follow(
+        &self,
+        application: &mut Application,
+        frame: &Frame,
+        (members, _): (&[Member], bool),
+        meanwhile: Meanwhile,
+    ) -> Result<Followed<'_>> {
+        meanwhile(application)?;
+        let windows = Vec::from_iter(members.iter().map(|member| member.cell.window(frame, &member.state)));
+        application.end_stage("windows");
+        let solved = self.solve(application, windows.iter().map(|window| window.edges.clone()).collect())?;
+        let moved = |at: usize| members[at].cell.moved(&members[at].state, &windows[at], &solved[at].field);
+        let states = (0..members.len()).map(moved).collect();
+        application.end_stage("snakes");
+        Ok((states, Box::new(|_| Ok(solved))))
     }
 }
 
@@ -38,45 +83,33 @@ pub(super) struct Device {
     planes: [Buffer<f32>; 5],
     offsets: Buffer<i32>,
     normals: Buffer<f32>,
-    solver: Solver,
-    /// The windows that fit in these: their images and fields, and their table and sweep counts.
-    capacity: usize,
-    pixels: [Buffer<f32>; 2],
-    tables: [Buffer<u32>; 2],
+    fields: Fields,
+    /// Rodinia's tracking needs none.
+    follower: Option<Follower>,
 }
 
 impl Device {
-    /// For a band of that size, in which about that many cells will be found.
+    /// For a band of that size.
     pub fn new(
         setup: &mut Setup,
-        builder: Builder,
-        rule: Rule,
         [rows, cols]: [usize; 2],
-        cells: usize,
+        fields: Fields,
+        follower: Option<Follower>,
     ) -> Result<Self> {
-        let capacity = cells.min(MAX_CELLS);
-        let workload = Workload { sizes: vec![WINDOW; capacity], may_be_smaller: true, rule };
         let (lanes, group) = if setup.device().is_cpu() { (8, 1) } else { (1, setup.group_size(128)) };
         let mut plane = || setup.scratch(rows * cols);
         Ok(Self {
             planes: [plane()?, plane()?, plane()?, plane()?, plane()?],
-            solver: workload.build(setup, builder)?,
             detection: setup.program("leukocyte/detect.cl", &Defines::new().with("LANES", lanes))?,
             offsets: setup.input(&detect::offsets(cols))?,
             normals: setup
                 .input(&(0..POINTS).flat_map(|k| direction(k, POINTS)).map(|part| part as f32).collect::<Vec<_>>())?,
-            pixels: [setup.scratch(workload.pixels())?, setup.scratch(workload.pixels())?],
-            tables: [setup.scratch(3 * capacity)?, setup.scratch(capacity)?],
             lanes,
             group,
-            capacity,
+            fields,
+            follower,
         })
     }
-}
-
-fn widened(shape: (usize, usize), values: &[f32]) -> Array2<f64> {
-    Array2::from_shape_vec(shape, values.iter().copied().map(f64::from).collect())
-        .expect("there is a value for each pixel")
 }
 
 impl Engine for Device {
@@ -86,7 +119,7 @@ impl Engine for Device {
         let ([frame, gx, gy, scores, dilated], rows, cols) =
             (&self.planes, &(band.nrows() as i32), &(band.ncols() as i32));
         let read = |application: &Application, plane| {
-            application.read(plane, band.len()).map(|values| widened(band.dim(), &values))
+            application.read(plane, band.len()).map(|values| widened(band.dim().into(), &values))
         };
         let grid = Grid::covering([band.ncols().div_ceil(self.lanes), band.nrows()], [self.group, 1]);
         application.write(frame, band.as_standard_layout().as_slice().unwrap_or_default())?;
@@ -106,20 +139,27 @@ impl Engine for Device {
         Ok([signed, largest])
     }
 
-    fn solve(&self, application: &mut Application, images: &[Array2<f64>]) -> Result<Vec<(Array2<f64>, usize)>> {
-        let (([image, field], [table, sweeps]), mut solved) = ((&self.pixels, &self.tables), Vec::new());
-        for images in images.chunks(self.capacity) {
-            let (pixels, windows) = pack(images);
-            application.write(image, &pixels)?;
-            application.write(table, &windows)?;
-            self.solver.launch(images.len(), [image, table, field, sweeps], |program, kernel, grid, arguments| {
-                application.launch(program, kernel, grid, arguments)
-            })?;
-            let (fields, counts) = (application.read(field, pixels.len())?, application.read(sweeps, images.len())?);
-            for ((image, window), count) in images.iter().zip(windows.chunks(3)).zip(counts) {
-                solved.push((widened(image.dim(), &fields[window[0] as usize..][..image.len()]), count as usize));
-            }
+    fn solve(&self, application: &mut Application, edges: Vec<Array2<f64>>) -> Result<Vec<Solved>> {
+        self.fields.solve(application, edges)
+    }
+
+    fn follow(
+        &self,
+        application: &mut Application,
+        frame: &Frame,
+        (members, is_new): (&[Member], bool),
+        meanwhile: Meanwhile,
+    ) -> Result<Followed<'_>> {
+        let (fields, follower) = (&self.fields, self.follower.as_ref().expect("it was made for this style"));
+        if is_new {
+            follower.load(application, fields, members)?;
         }
-        Ok(solved)
+        follower.begin(application, fields, members, frame)?;
+        meanwhile(application)?;
+        let sizes = Vec::from_iter(members.iter().map(|member| [member.cell.side; 2]));
+        let fetch = move |application: &Application| {
+            fields.fetch(application, Fields::planes(application, &fields.edges, &sizes)?)
+        };
+        Ok((follower.finish(application, members.len())?, Box::new(fetch)))
     }
 }

@@ -30,15 +30,18 @@ pub(crate) struct Film {
     /// Those to track, after the first.
     pub frames: usize,
     pub style: Style,
+    /// Whether it is a file with nothing to track in.
+    pub(super) has_one_frame: bool,
     size: [usize; 2],
 }
 
 impl Film {
     /// Refuses a video that cannot give these `frames`, or all of its own.
     pub fn new(footage: Footage, frames: Option<usize>, style: Style) -> Result<Self> {
+        let wanted = frames;
         let (name, size, frames) = match &footage {
             Footage::File(path) => {
-                let video = Video::open(path)?;
+                let video = Video::open_up_to(path, frames)?;
                 let frames = frames_of(&video, frames).map_err(|why| Error::Input(format!("{} {why}", video.name)))?;
                 (video.name, video.size, frames)
             }
@@ -53,7 +56,7 @@ impl Film {
                 ("the generated video".into(), size, frames)
             }
         };
-        let film = Self { footage, frames, style, size };
+        let film = Self { footage, frames, style, has_one_frame: frames == 0 && wanted.is_none(), size };
         film.region(&name, size).map(|_| film)
     }
 
@@ -63,7 +66,7 @@ impl Film {
 
     pub fn footprint(&self) -> Footprint {
         let plane = 4.0 * self.size[0] as f64 * self.size[1] as f64;
-        Footprint { buffers: vec![plane; 5], host: 24.0 * plane }
+        Footprint { buffers: vec![plane; 6], host: 24.0 * plane }
     }
 }
 

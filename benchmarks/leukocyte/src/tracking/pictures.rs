@@ -1,16 +1,16 @@
 //! Pictures of the tracks and of a field, as PNG.
 
 use super::detect::Region;
-use super::plane::direction;
-use super::snake::forces;
-use crate::video::Frame;
+use super::follow::End;
+use super::plane::{direction, forces};
 use image::{ImageFormat, Rgb, RgbImage};
 use kernelmark_harness::{Error, Result};
-use ndarray::{Array2, ArrayView3, Axis};
+use ndarray::Array2;
 
 /// From Okabe and Ito's palette.
 const ORANGE: Rgb<u8> = Rgb([230, 159, 0]);
 const SKY_BLUE: Rgb<u8> = Rgb([86, 180, 233]);
+const PURPLE: Rgb<u8> = Rgb([204, 121, 167]);
 const YELLOW: Rgb<u8> = Rgb([240, 228, 66]);
 
 /// A picture with `zoom` pixels to each side of a pixel of the plane that it shows.
@@ -46,8 +46,9 @@ impl Canvas {
     }
 }
 
-/// The last frame with its contrast stretched, dimmed outside the region searched, with each cell and its path.
-pub(super) fn paths(frame: &Frame, region: &Region, tracks: ArrayView3<f64>) -> Result<Vec<u8>> {
+/// The last frame with its contrast stretched, dimmed outside the region searched, with each cell and its path. One
+/// whose track has ended is purple and crossed out, where it was last seen.
+pub(super) fn paths(frame: &Array2<f32>, region: &Region, cells: &[(Vec<[f64; 3]>, Option<End>)]) -> Result<Vec<u8>> {
     let (low, high) = frame.fold((f32::MAX, f32::MIN), |(low, high), level| (low.min(*level), high.max(*level)));
     let mut canvas = Canvas::new(frame.dim(), (1280 / frame.ncols().max(frame.nrows())).clamp(1, 4), |y, x| {
         let brightest = if region.rows.contains(&y) && region.cols.contains(&x) { 230.0 } else { 130.0 };
@@ -56,13 +57,16 @@ pub(super) fn paths(frame: &Frame, region: &Region, tracks: ArrayView3<f64>) -> 
     let [[top, bottom], [left, right]] =
         [&region.rows, &region.cols].map(|span| [span.start, span.end].map(|at| at as f64 - 0.5));
     canvas.line([[left, top], [right, top], [right, bottom], [left, bottom], [left, top]], SKY_BLUE);
-    for track in tracks.axis_iter(Axis(1)) {
-        let end = track.row(track.nrows() - 1);
-        canvas.line(
-            (0..=48).map(|k| direction(k, 48)).map(|[cos, sin]| [end[0] + end[2] * cos, end[1] + end[2] * sin]),
-            ORANGE,
-        );
-        canvas.line(track.outer_iter().chain([end]).map(|state| [state[0], state[1]]), YELLOW);
+    for (track, end) in cells {
+        let Some(last @ [x, y, radius]) = track.last() else { continue };
+        let on_outline = |k| direction(k, 48).map(|part| radius * part);
+        let mut join = |points: &mut dyn Iterator<Item = usize>| {
+            let points = points.map(on_outline).map(|[across, down]| [x + across, y + down]);
+            canvas.line(points, if end.is_some() { PURPLE } else { ORANGE });
+        };
+        join(&mut (0..=48));
+        end.iter().flat_map(|_| [[6, 30], [18, 42]]).for_each(|stroke| join(&mut stroke.into_iter()));
+        canvas.line(track.iter().chain([last]).map(|[x, y, _]| [*x, *y]), YELLOW);
     }
     canvas.png()
 }

@@ -1,30 +1,19 @@
-//! The application: detect in the first frame, then follow each cell through the others. One frame is in memory at a
-//! time.
+//! The application: detect in the first frame, then follow each cell through the others. At most two frames are in
+//! memory at a time.
 
 use super::check::FrameCheck;
 use super::detect::{Peak, Region};
-use super::snake::{Snake, Window};
-use super::{Style, Threads, plane, spline};
-use crate::imgvf::reference::normalise;
-use crate::video::Video;
+use super::engines::Engine;
+use super::fields::Solved;
+use super::follow::{self, Cast, End, outline};
+use super::{Style, Threads, rodinia};
+use crate::video::{Frame, Video};
 use kernelmark_harness::device::Application;
 use kernelmark_harness::{Outputs, Result};
-use ndarray::{Array2, ArrayView2, ArrayView3, s};
+use ndarray::{Array2, ArrayView2, ArrayView3, Axis};
 
-/// The frames whose mean y a snake is pulled towards.
-const RECENT_FRAMES: usize = 10;
 /// The most frames whose fields are kept, to be compared with the reference's.
 const CHECKED_FRAMES: usize = 4;
-
-/// The parts that run on the device, or in f64 on the host.
-pub(super) trait Engine {
-    /// The threads for the other parts.
-    const THREADS: Threads;
-    /// The scores of a band of the frame and their dilation, as the stages `gicov` and `dilation`.
-    fn score(&self, application: &mut Application, band: ArrayView2<f32>) -> Result<[Array2<f64>; 2]>;
-    /// The field and the sweep count of each normalised edge map.
-    fn solve(&self, application: &mut Application, images: &[Array2<f64>]) -> Result<Vec<(Array2<f64>, usize)>>;
-}
 
 /// What to track.
 pub(super) struct Task {
@@ -33,33 +22,101 @@ pub(super) struct Task {
     pub frames: usize,
     pub style: Style,
     pub region: Region,
+    /// The side of the largest window that there is room for.
+    pub largest_side: usize,
     pub frame_check: FrameCheck,
+}
+
+/// What following cells gives.
+pub(super) struct Tracks {
+    /// x, y and the radius, by frame and cell. They are NaN once a track has ended.
+    pub places: Vec<[f64; 3]>,
+    pub ends: Vec<Option<End>>,
+    /// The windows of the checked frames.
+    pub samples: Vec<Solved>,
+}
+
+impl Tracks {
+    pub fn new(cells: usize) -> Self {
+        Self { places: Vec::new(), ends: vec![None; cells], samples: Vec::new() }
+    }
+
+    /// With the number, the centre and the radius of each cell that it has.
+    pub fn add_frame(&mut self, cells: impl Iterator<Item = (usize, [f64; 2], f64)>) {
+        let start = self.places.len();
+        self.places.resize(start + self.ends.len(), [f64::NAN; 3]);
+        cells.for_each(|(cell, [x, y], radius)| self.places[start + cell] = [x, y, radius]);
+    }
 }
 
 /// The outputs of [`Task::run`].
 pub(super) struct Tracked<'a> {
-    /// x, y and the mean radius, by frame and cell.
+    /// [`Tracks::places`].
     pub tracks: ArrayView3<'a, f64>,
     /// x, y and the score of each cell's peak.
     pub peaks: &'a [f64],
     pub scores: &'a [f64],
     pub dilated: &'a [f64],
-    /// Of each cell in each of the checked frames.
+    /// Of [`Tracks::samples`].
+    edges: &'a [f64],
     pub fields: &'a [f64],
     pub sweeps: &'a [u32],
+    sizes: &'a [u32],
+    ends: &'a [u32],
 }
 
 impl<'a> Tracked<'a> {
     pub fn of(outputs: &'a Outputs, frames: usize) -> Self {
-        let [tracks, peaks, scores, dilated, fields] = [0, 1, 2, 3, 4].map(|index| outputs.get(index));
+        let [tracks, peaks, scores, dilated, edges, fields] = [0, 1, 2, 3, 4, 5].map(|index| outputs.get(index));
+        let [sweeps, sizes, ends] = [6, 7, 8].map(|index| outputs.get(index));
         let tracks = ArrayView3::from_shape((frames + 1, peaks.len() / 3, 3), tracks).expect("the pipeline made them");
-        Self { tracks, peaks, scores, dilated, fields, sweeps: outputs.get(5) }
+        Self { tracks, peaks, scores, dilated, edges, fields, sweeps, sizes, ends }
     }
 
-    /// Each cell's x and y in a frame.
-    pub fn centres(&self, frame: usize) -> Vec<[f64; 2]> {
-        self.tracks.slice(s![frame, .., ..]).outer_iter().map(|cell| [cell[0], cell[1]]).collect()
+    /// Each cell's x, y and radius in the frames before its end, and that end.
+    pub fn cells(&self) -> impl Iterator<Item = (Vec<[f64; 3]>, Option<End>)> {
+        self.tracks.axis_iter(Axis(1)).zip(self.ends).map(|(track, end)| {
+            let places = track.outer_iter().map(|place| [place[0], place[1], place[2]]);
+            let end = match *end as usize {
+                0 => None,
+                1 => Some(End::Lost),
+                2 => Some(End::Left),
+                code => Some(End::Merged(code - 3)),
+            };
+            (places.take_while(|[x, ..]| !x.is_nan()).collect(), end)
+        })
     }
+
+    /// The edge map and the field of each sample.
+    pub fn samples(&self) -> Vec<[ArrayView2<'a, f64>; 2]> {
+        let mut rest = [self.edges, self.fields];
+        let sample = |size: &[u32]| {
+            let (rows, cols) = (size[0] as usize, size[1] as usize);
+            let planes =
+                rest.map(|values| ArrayView2::from_shape((rows, cols), values).expect("the pipeline made them"));
+            rest = rest.map(|values| &values[rows * cols..]);
+            planes
+        };
+        self.sizes.chunks(2).map(sample).collect()
+    }
+}
+
+fn outputs(tracks: Tracks, peaks: &[Peak], planes: [Array2<f64>; 2]) -> Outputs {
+    let Tracks { places, ends, samples } = tracks;
+    let peaks = peaks.iter().flat_map(|peak| [peak.x as f64, peak.y as f64, peak.score]).collect();
+    let [scores, dilated] = planes.map(|plane| plane.into_raw_vec_and_offset().0);
+    let joined = |plane: fn(&Solved) -> &Array2<f64>| samples.iter().flat_map(plane).copied().collect();
+    let floats = [places.into_flattened(), peaks, scores, dilated, joined(|of| &of.edges), joined(|of| &of.field)];
+    let code = |end| match end {
+        None => 0,
+        Some(End::Lost) => 1,
+        Some(End::Left) => 2,
+        Some(End::Merged(other)) => 3 + other as u32,
+    };
+    let sizes = samples.iter().flat_map(|sample| sample.edges.shape()).map(|side| *side as u32).collect();
+    let integers =
+        [samples.iter().map(|sample| sample.sweeps as u32).collect(), sizes, ends.into_iter().map(code).collect()];
+    integers.into_iter().fold(floats.into_iter().fold(Outputs::default(), Outputs::with), Outputs::with::<u32>)
 }
 
 impl Task {
@@ -69,58 +126,39 @@ impl Task {
         (0..count).map(|index| 1 + index * (self.frames - 1) / (count - 1).max(1)).collect()
     }
 
-    /// The x and y that each peak's track starts from.
-    pub fn starts(&self, peaks: &[Peak], band: ArrayView2<f32>, threads: Threads) -> Vec<[f64; 2]> {
-        if self.style != Style::Rodinia {
-            return peaks.iter().map(|peak| [peak.x as f64, peak.y as f64]).collect();
-        }
-        let slopes = plane::gradient(band.mapv(f64::from).view());
-        let top = self.region.band.start;
-        threads.map(peaks.len(), |cell| spline::start(&peaks[cell], &slopes, top))
+    pub fn is_checked(&self, frame: usize) -> bool {
+        self.checked_frames().contains(&frame)
+    }
+
+    pub fn band(&self, first: &Frame) -> Array2<f32> {
+        first.part(self.region.band.clone(), 0..self.video.size[1])
+    }
+
+    /// The cells at these peaks of the first frame.
+    pub fn cast(&self, first: &Frame, peaks: &[Peak], threads: Threads) -> Cast {
+        let mut found = threads.map(peaks.len(), |cell| outline::fit(first, &peaks[cell]));
+        found.iter_mut().for_each(|(cell, _)| cell.side = cell.side.min(self.largest_side));
+        Cast::new(found, self.video.size)
     }
 
     pub fn run<E: Engine>(&self, engine: &E, application: &mut Application) -> Result<Outputs> {
-        let mut frames = self.video.frames();
-        let mut next_frame = |application: &mut Application| {
-            let frame = frames.next().ok_or_else(|| self.video.shrunk())?();
-            application.end_stage("reading");
-            frame
+        let mut reader = self.video.reader(0);
+        let mut read = |application: &mut Application| reader().inspect(|_| application.end_stage("reading"));
+        let first = read(application)?;
+        let band = self.band(&first);
+        let planes = engine.score(application, band.view())?;
+        let peaks = self.region.peaks(&self.style, &planes[0], &planes[1]);
+        let tracks = if self.style == Style::Rodinia {
+            let starts = rodinia::starts(&peaks, band.view(), self.region.band.start, E::THREADS);
+            drop((first, band));
+            application.end_stage("selection");
+            rodinia::track(self, (engine, application), starts, read)?
+        } else {
+            let cast = self.cast(&first, &peaks, E::THREADS);
+            drop((first, band));
+            application.end_stage("selection");
+            follow::track(self, (engine, application), cast, read)?
         };
-        let first = next_frame(application)?;
-        let band = first.slice(s![self.region.band.clone(), ..]);
-        let [scores, dilated] = engine.score(application, band)?;
-        let peaks = self.region.peaks(&self.style, &scores, &dilated);
-        let mut snakes: Vec<_> = self.starts(&peaks, band, E::THREADS).into_iter().map(Snake::at).collect();
-        application.end_stage("selection");
-
-        let state = |snake: &Snake| [snake.centre[0], snake.centre[1], snake.radius()];
-        let (mut tracks, cells): (Vec<_>, _) = (snakes.iter().map(state).collect(), snakes.len());
-        let (checked, mut fields, mut sweeps) = (self.checked_frames(), Vec::<f64>::new(), Vec::new());
-        let style = &self.style;
-        for index in 1..=self.frames {
-            let frame = next_frame(application)?;
-            let windows: Vec<_> = snakes.iter().map(|snake| Window::around(snake.centre, self.video.size)).collect();
-            let images = E::THREADS.map(cells, |cell| normalise(&windows[cell].edges(&frame)));
-            application.end_stage("windows");
-            let solved = engine.solve(application, &images)?;
-            if checked.contains(&index) {
-                fields.extend(solved.iter().flat_map(|(field, _)| field));
-                sweeps.extend(solved.iter().map(|(_, sweeps)| *sweeps as u32));
-            }
-            application.end_stage("imgvf");
-            application.check(|| self.frame_check.check(index, &images, &solved))?;
-            snakes = E::THREADS.map(cells, |cell| {
-                let recent = index.saturating_sub(RECENT_FRAMES)..index;
-                let row =
-                    recent.clone().map(|frame| tracks[frame * cells + cell][1]).sum::<f64>() / recent.len() as f64;
-                snakes[cell].evolved(&solved[cell].0, &windows[cell], row, style)
-            });
-            tracks.extend(snakes.iter().map(state));
-            application.end_stage("snakes");
-        }
-        let peaks = peaks.iter().flat_map(|peak| [peak.x as f64, peak.y as f64, peak.score]).collect();
-        let [scores, dilated] = [scores, dilated].map(|plane| plane.into_raw_vec_and_offset().0);
-        let planes = [tracks.into_flattened(), peaks, scores, dilated, fields];
-        Ok(planes.into_iter().fold(Outputs::default(), Outputs::with).with(sweeps))
+        Ok(outputs(tracks, &peaks, planes))
     }
 }

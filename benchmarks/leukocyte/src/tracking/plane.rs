@@ -16,18 +16,29 @@ pub(super) fn gradient(plane: ArrayView2<f64>) -> Array2<[f64; 2]> {
     })
 }
 
-/// The bilinear sample at x and y. Outside the plane, its edge is repeated.
-pub(super) fn sample<const N: usize>(plane: &Array2<[f64; N]>, [x, y]: [f64; 2]) -> [f64; N] {
-    let (a, b) = (x.fract(), y.fract());
+/// A field's value at each pixel, and the direction in which it rises.
+pub(super) fn forces(field: &Array2<f64>) -> Array2<[f64; 3]> {
+    ndarray::Zip::from(field).and(&gradient(field.view())).map_collect(|value, [gx, gy]| {
+        match (gx * gx + gy * gy).sqrt() {
+            length if length > 1e-15 => [*value, gx / length, gy / length],
+            _ => [*value, 0.0, 0.0],
+        }
+    })
+}
+
+/// The bilinear sample at x and y of a plane of that size, whose pixels `value` gives. Beyond it, its edge is repeated.
+pub(super) fn bilinear((rows, cols): (usize, usize), [x, y]: [f64; 2], value: impl Fn((usize, usize)) -> f64) -> f64 {
+    let (left, top) = (x as i32, y as i32);
+    let (a, b) = (x - f64::from(left), y - f64::from(top));
     let at = |down: usize, across: usize| {
-        plane[(
-            (y as usize).saturating_add(down).min(plane.nrows() - 1),
-            (x as usize).saturating_add(across).min(plane.ncols() - 1),
-        )]
+        value(((top.max(0) as usize + down).min(rows - 1), (left.max(0) as usize + across).min(cols - 1)))
     };
-    let corners = [at(0, 0), at(0, 1), at(1, 0), at(1, 1)];
-    let weights = [(1.0 - a) * (1.0 - b), a * (1.0 - b), (1.0 - a) * b, a * b];
-    std::array::from_fn(|part| corners.iter().zip(weights).map(|(corner, weight)| weight * corner[part]).sum())
+    (1.0 - a) * (1.0 - b) * at(0, 0) + a * (1.0 - b) * at(0, 1) + (1.0 - a) * b * at(1, 0) + a * b * at(1, 1)
+}
+
+/// The same for each part of a pixel.
+pub(super) fn sample<const N: usize>(plane: &Array2<[f64; N]>, point: [f64; 2]) -> [f64; N] {
+    std::array::from_fn(|part| bilinear(plane.dim(), point, |at| plane[at][part]))
 }
 
 /// The cosine and sine of angle `index` of `count` around a circle, with Rodinia's pi.

@@ -2,8 +2,10 @@
 //!
 //! Frames are found by walking the chunks, so no index is needed and none is kept.
 
-use super::{Frame, grey};
+use super::frame::grey;
+use super::{Frame, Frames, Storage, Video};
 use kernelmark_harness::{Error, Result};
+use ndarray::Array2;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -17,14 +19,12 @@ const UNKNOWN_FRAMES: u32 = 1 << 30;
 /// A stream's number, the frames that it declares and its format chunk.
 type Stream = ([u8; 2], usize, Vec<u8>);
 
-pub(super) struct Avi {
+struct Avi {
     file: File,
     len: u64,
     /// The number of the first video stream, as chunks spell it.
     stream: [u8; 2],
     format: Format,
-    pub count: usize,
-    pub is_cut: bool,
 }
 
 #[derive(Default)]
@@ -97,48 +97,43 @@ impl Format {
     }
 }
 
-impl Avi {
-    pub fn open(file: File, name: &str) -> Result<Self> {
-        let convert = |why: String| {
-            // The prefix keeps ffmpeg from taking a name for an option or a protocol.
-            let input = format!("file:{name}");
-            let input = shlex::try_quote(&input).unwrap_or("VIDEO".into());
-            let command = format!("ffmpeg -i {input} -an -c:v rawvideo -pix_fmt bgr24 uncompressed.avi");
-            Error::Input(format!("{name} is not an uncompressed AVI: {why}. Convert it with\n  {command}"))
-        };
-        let len = file.metadata().map_err(Error::at(name))?.len();
-        let start = bytes(&file, 0..len.min(12)).map_err(Error::at(name))?;
-        if len == 0 {
-            return Err(Error::Input(format!("{name} is empty")));
-        } else if !(start.starts_with(b"RIFF") && start.ends_with(b"AVI ")) {
-            return Err(convert("it is another kind of file".into()));
-        }
-        let mut avi = Self { file, len, stream: [0; 2], format: Format::default(), count: 0, is_cut: false };
-        let (stream, declared, header) = avi.video_stream().map_err(Error::at(name))?.ok_or_else(|| {
-            Error::Input(format!("{name} has no video stream: it is cut short within its headers, or holds only sound"))
-        })?;
-        (avi.stream, avi.format) = (stream, Format::parse(&header).map_err(convert)?);
-
-        let (mut count, mut reached, mut walked) = (0, 0, 0);
-        for chunk in chunks(&avi.file, len) {
-            let (id, place) = chunk.map_err(Error::at(name))?;
-            // An index that is missing loses nothing.
-            reached = reached.max(if [b"RIFF", b"idx1"].contains(&&id) { 0 } else { place.end });
-            walked = if [b"RIFF", b"LIST"].contains(&&id) { place.start + 4 } else { place.end.next_multiple_of(2) };
-            let size = place.end - place.start;
-            if avi.is_frame(id) && place.end <= len {
-                if avi.format.pitch(size).is_none() && (size > 0 || count == 0) {
-                    let [rows, cols] = avi.size();
-                    return Err(Error::Input(format!(
-                        "{name} is damaged: frame {count} has {size} bytes, which is no frame of {cols} x {rows}"
-                    )));
-                }
-                count += 1;
-            }
-        }
-        Ok(Self { count, is_cut: reached > len || walked < reached || count < declared, ..avi })
+/// The video or, within `Ok`, why this is not an uncompressed AVI.
+pub(super) fn open(file: File, name: &str) -> Result<Result<Video, String>> {
+    let len = file.metadata().map_err(Error::at(name))?.len();
+    let start = bytes(&file, 0..len.min(12)).map_err(Error::at(name))?;
+    if !(start.starts_with(b"RIFF") && start.ends_with(b"AVI ")) {
+        return Ok(Err("it is another kind of file".into()));
     }
+    let mut avi = Avi { file, len, stream: [0; 2], format: Format::default() };
+    let (stream, declared, header) = avi.video_stream().map_err(Error::at(name))?.ok_or_else(|| {
+        Error::Input(format!("{name} has no video stream: it is cut short within its headers, or holds only sound"))
+    })?;
+    (avi.stream, avi.format) = match Format::parse(&header) {
+        Ok(format) => (stream, format),
+        Err(why) => return Ok(Err(why)),
+    };
 
+    let (rows, cols, mut count, mut reached, mut walked) = (avi.format.rows, avi.format.cols, 0, 0, 0);
+    for chunk in chunks(&avi.file, len) {
+        let (id, place) = chunk.map_err(Error::at(name))?;
+        // An index that is missing loses nothing.
+        reached = reached.max(if [b"RIFF", b"idx1"].contains(&&id) { 0 } else { place.end });
+        walked = if [b"RIFF", b"LIST"].contains(&&id) { place.start + 4 } else { place.end.next_multiple_of(2) };
+        let size = place.end - place.start;
+        if avi.is_frame(id) && place.end <= len {
+            if avi.format.pitch(size).is_none() && (size > 0 || count == 0) {
+                return Err(Error::Input(format!(
+                    "{name} is damaged: frame {count} has {size} bytes, which is no frame of {cols} x {rows}"
+                )));
+            }
+            count += 1;
+        }
+    }
+    let fault = (reached > len || walked < reached || count < declared).then(|| "the file is cut short".into());
+    Ok(Ok(Video { name: name.into(), size: [rows, cols], count, fault, notes: Vec::new(), storage: Box::new(avi) }))
+}
+
+impl Avi {
     /// The first video stream.
     fn video_stream(&self) -> io::Result<Option<Stream>> {
         let (mut streams, mut header) = (0_u8, Vec::new());
@@ -164,43 +159,48 @@ impl Avi {
         Ok(None)
     }
 
-    pub fn size(&self) -> [usize; 2] {
-        [self.format.rows, self.format.cols]
-    }
-
     fn is_frame(&self, id: [u8; 4]) -> bool {
         id[..2] == self.stream && [b"db", b"dc"].contains(&&[id[2], id[3]])
     }
 
-    /// Where each frame lies. An empty chunk is a dropped frame, for which the one before is shown again.
-    pub fn places(&self) -> impl Iterator<Item = io::Result<Range<u64>>> {
-        let frames =
-            chunks(&self.file, self.len).filter(|chunk| chunk.as_ref().map_or(true, |(id, _)| self.is_frame(*id)));
-        let mut shown = 0..0;
-        frames.take(self.count).map(move |chunk| {
-            shown = Some(chunk?.1).filter(|place| !place.is_empty()).unwrap_or(shown.clone());
-            Ok(shown.clone())
-        })
-    }
-
-    pub fn read(&self, place: Range<u64>) -> io::Result<Frame> {
+    fn read(&self, place: Range<u64>) -> io::Result<Frame> {
         let Format { rows, cols, top_first, palette } = &self.format;
         let pitch =
             self.format.pitch(place.end - place.start).ok_or_else(|| io::Error::other("the file has changed"))?;
-        let (bytes, mut frame) = (bytes(&self.file, place)?, Frame::zeros((*rows, *cols)));
-        for (stored, line) in bytes.chunks(pitch).enumerate() {
-            let row = frame
-                .row_mut(if *top_first { stored } else { rows - 1 - stored })
-                .into_slice()
-                .unwrap_or_default()
-                .iter_mut();
-            match palette {
-                Some(greys) => row.zip(line).for_each(|(pixel, byte)| *pixel = greys[usize::from(*byte)]),
-                None => row
-                    .zip(line.chunks(3))
-                    .for_each(|(pixel, bgr)| *pixel = grey([bgr[2], bgr[1], bgr[0]].map(f32::from))),
+        let bytes = bytes(&self.file, place)?;
+        let lines = (0..*rows).map(|y| &bytes[pitch * if *top_first { y } else { rows - 1 - y }..][..pitch]);
+        let frame = match palette {
+            Some(greys) if greys.iter().copied().eq((0..=u8::MAX).map(f32::from)) => {
+                let levels = Vec::from_iter(lines.map(|line| &line[..*cols])).concat();
+                Array2::from_shape_vec((*rows, *cols), levels).map(Frame::Bytes)
             }
-        }
-        Ok(frame)
+            _ => {
+                let mut levels = Vec::with_capacity(rows * cols);
+                lines.for_each(|line| match palette {
+                    Some(greys) => levels.extend(line[..*cols].iter().map(|byte| greys[usize::from(*byte)])),
+                    None => {
+                        levels.extend(line[..3 * cols].chunks(3).map(|bgr| grey([2, 1, 0].map(|at| bgr[at].into()))))
+                    }
+                });
+                Array2::from_shape_vec((*rows, *cols), levels).map(Frame::Floats)
+            }
+        };
+        frame.map_err(io::Error::other)
+    }
+}
+
+impl Storage for Avi {
+    /// An empty chunk is a dropped frame, for which the one before is shown again.
+    fn frames<'a>(&'a self, video: &'a Video, first: usize) -> Frames<'a> {
+        let frames =
+            chunks(&self.file, self.len).filter(|chunk| chunk.as_ref().map_or(true, |(id, _)| self.is_frame(*id)));
+        let mut shown = 0..0;
+        let places = frames.take(video.count).map(move |chunk| {
+            shown = Some(chunk?.1).filter(|place| !place.is_empty()).unwrap_or(shown.clone());
+            Ok(shown.clone())
+        });
+        Box::new(
+            places.skip(first).map(|place| place.and_then(|place| self.read(place)).map_err(Error::at(&video.name))),
+        )
     }
 }

@@ -1,48 +1,47 @@
-//! A folder of images as a video.
+//! Which files of a folder are frames.
 
-use super::{Frame, grey};
-use image::{DynamicImage, ImageFormat};
+use super::order;
+use image::ImageFormat;
 use kernelmark_harness::{Error, Result};
-use kernelmark_images as decode;
+use kernelmark_images::{FORMATS, ImageFile};
 use std::path::{Path, PathBuf};
 
-/// The images in natural order, in which frame2 comes before frame10, and the size of the first.
-pub(super) fn list(folder: &Path) -> Result<(Vec<PathBuf>, [usize; 2])> {
+/// Those of a format that cannot be read count too, so that they are refused and not passed over.
+pub(super) fn has_image_extension(path: &Path) -> bool {
+    let is_rare =
+        |extension: &std::ffi::OsStr| ["jpe", "btf", "tf8"].iter().any(|rare| extension.eq_ignore_ascii_case(rare));
+    ImageFormat::from_path(path).is_ok() || path.extension().is_some_and(is_rare)
+}
+
+fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().display().to_string()
+}
+
+/// The images in order, of which there is at least one, and what their user should know.
+pub(super) fn list(folder: &Path) -> Result<(Vec<PathBuf>, Vec<String>)> {
     let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<PathBuf> = entries.map_err(Error::at(folder))?;
-    // An image of a format that cannot be read stays in, so that it is refused and not passed over.
-    let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    paths.retain(|path| ImageFormat::from_path(path).is_ok() && !is_hidden(path));
     paths.sort();
-    paths.sort_by(|a, b| {
-        alphanumeric_sort::compare_str(a.to_string_lossy().to_lowercase(), b.to_string_lossy().to_lowercase())
+    let is_readable = |path: &Path| path.is_file() && ImageFile::open(path).and_then(|file| file.header(0)).is_ok();
+    let (images, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| {
+        !name(path).starts_with('.') && !path.is_dir() && (has_image_extension(path) || is_readable(path))
     });
-    let none = || Error::Input(format!("{} has no frames: no PNG, JPEG or TIFF files", folder.display()));
-    let ((cols, rows), _) = decode::header(paths.first().ok_or_else(none)?)?;
-    Ok((paths, [rows as usize, cols as usize]))
-}
+    let stem = |path: &PathBuf| name(&if has_image_extension(path) { path.with_extension("") } else { path.clone() });
+    let order = order::of(&Vec::from_iter(images.iter().map(stem)));
+    let (shown, images) = (folder.display(), Vec::from_iter(order.indexes.iter().map(|index| images[*index].clone())));
 
-/// Whether an image can be a frame of that size, by its header.
-pub(super) fn suits(path: &Path, [rows, cols]: [usize; 2]) -> Result<()> {
-    let why = match decode::header(path)?.0 {
-        _ if decode::has_more_pages(path)? => "has several pages; save each as a file".to_owned(),
-        size if size == (cols as u32, rows as u32) => return Ok(()),
-        (width, height) => format!("is {width} x {height}, but the first frame is {cols} x {rows}"),
+    let (Some(first), Some(last)) = (images.first(), images.last()) else {
+        return Err(Error::Input(format!("{shown} has no frames: no {FORMATS} files")));
     };
-    Err(Error::Input(format!("{} {why}", path.display())))
-}
-
-pub(super) fn read(path: &Path, size: [usize; 2]) -> Result<Frame> {
-    suits(path, size)?;
-    // Floats may have any range, which matters to neither detection nor tracking.
-    let levels = match decode::pixels(path)? {
-        image @ (DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_)) => {
-            image.into_rgb32f().pixels().map(|pixel| 255.0 * grey(pixel.0)).collect()
-        }
-        image => image.into_rgb16().pixels().map(|pixel| grey(pixel.0.map(|level| f32::from(level) / 257.0))).collect(),
-    };
-    let frame = Frame::from_shape_vec(size, levels).ok().filter(|frame| frame.iter().all(|level| level.abs() < 1e15));
-    frame.ok_or_else(|| {
-        Error::Input(format!("{} has pixels that are not finite numbers of ordinary size", path.display()))
-    })
+    if let Some(at) = order.tie {
+        let [one, other] = [at, at + 1].map(|at| name(&images[at]));
+        return Err(Error::Input(format!("{shown} has both {one} and {other}, which name the same frame")));
+    }
+    let passed_over = others.first().map(|example| {
+        format!("{shown}: files passed over as hidden or not images: {}, such as {}", others.len(), name(example))
+    });
+    let mixed = (!order.is_one_series).then(|| {
+        format!("{shown}: its images are not one numbered series, and are taken from {} to {}", name(first), name(last))
+    });
+    Ok((images, passed_over.into_iter().chain(mixed).collect()))
 }

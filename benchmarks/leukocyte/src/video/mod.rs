@@ -1,21 +1,29 @@
-//! Videos, read one frame at a time: uncompressed AVI, or a folder of images.
+//! Videos, read one frame at a time: an uncompressed AVI, a TIFF stack, a folder of images, or whatever ffmpeg reads.
 
 mod avi;
+mod ffmpeg;
 mod folder;
+mod frame;
+mod images;
+mod order;
 pub mod synthetic;
 
-use avi::Avi;
-use kernelmark_harness::{Error, Result};
-use kernelmark_images as decode;
-use ndarray::Array2;
-use std::fs::File;
-use std::path::{Path, PathBuf};
+pub use frame::Frame;
 
-/// Grey levels from 0 to 255, with the top row first.
-pub type Frame = Array2<f32>;
+use kernelmark_harness::{Error, Result};
+use kernelmark_images::ImageFile;
+use std::fs::File;
+use std::path::Path;
 
 /// The most pixels in a frame, which the kernels index in 32 bits.
 const MAX_PIXELS: usize = 1 << 30;
+
+type Frames<'a> = Box<dyn Iterator<Item = Result<Frame>> + 'a>;
+
+trait Storage {
+    /// The frames of a `video` from number `first` on.
+    fn frames<'a>(&'a self, video: &'a Video, first: usize) -> Frames<'a>;
+}
 
 /// A video whose frames have been counted.
 pub struct Video {
@@ -27,31 +35,36 @@ pub struct Video {
     pub count: usize,
     /// Why there are no more, if there should be.
     pub fault: Option<String>,
-    storage: Storage,
-}
-
-enum Storage {
-    Avi(Avi),
-    Images(Vec<PathBuf>),
+    /// What its user should know of how it is read.
+    pub notes: Vec<String>,
+    storage: Box<dyn Storage>,
 }
 
 impl Video {
-    /// An AVI file or a folder.
+    /// A file or a folder.
     pub fn open(path: &Path) -> Result<Self> {
+        Self::open_up_to(path, None)
+    }
+
+    /// The same, but its frames need not be counted beyond number `last`.
+    pub(crate) fn open_up_to(path: &Path, last: Option<usize>) -> Result<Self> {
         let name = path.display().to_string();
-        let video = match path.is_dir() {
-            true => {
-                let (mut paths, size) = folder::list(path)?;
-                let unsuited = (paths.iter().enumerate())
-                    .find_map(|(index, path)| Some((index, folder::suits(path, size).err()?)));
-                paths.truncate(unsuited.as_ref().map_or(usize::MAX, |(index, _)| *index));
-                let fault = unsuited.map(|(_, why)| why.to_string());
-                Self { name, size, count: paths.len(), fault, storage: Storage::Images(paths) }
+        let video = if path.is_dir() {
+            let (paths, notes) = folder::list(path)?;
+            Self { notes, ..images::open(name, paths, last)? }
+        } else if path.metadata().map_err(Error::at(path))?.len() == 0 {
+            return Err(Error::Input(format!("{name} is empty")));
+        } else {
+            match ImageFile::open(path)? {
+                file if file.pages() > 1 || file.is_cut_short() => images::open(name, vec![path.into()], last)?,
+                file if file.is_tiff() || folder::has_image_extension(path) && file.header(0).is_ok() => {
+                    return Err(Error::Input(format!("{name} is one image; name a folder of them, or a TIFF stack")));
+                }
+                _ => match avi::open(File::open(path).map_err(Error::at(path))?, &name)? {
+                    Ok(video) => video,
+                    Err(why) => ffmpeg::open(path, &why, last)?,
+                },
             }
-            false if decode::header(path).is_ok() => {
-                return Err(Error::Input(format!("{name} is an image; name a folder with one file for each frame")));
-            }
-            false => Self::of_avi(File::open(path).map_err(Error::at(path))?, name)?,
         };
         match video.size {
             [rows, cols] if rows * cols > MAX_PIXELS => Err(Error::Input(format!(
@@ -62,40 +75,14 @@ impl Video {
         }
     }
 
-    fn of_avi(file: File, name: String) -> Result<Self> {
-        let avi = Avi::open(file, &name)?;
-        Ok(Self {
-            name,
-            size: avi.size(),
-            count: avi.count,
-            fault: avi.is_cut.then(|| "the file is cut short".into()),
-            storage: Storage::Avi(avi),
-        })
-    }
-
-    /// The frames from the first on. Each is a function that reads it, so those that are passed over cost little.
-    pub fn frames(&self) -> Box<dyn Iterator<Item = Box<dyn FnOnce() -> Result<Frame> + '_>> + '_> {
-        match &self.storage {
-            Storage::Avi(avi) => Box::new(avi.places().map(move |place| -> Box<dyn FnOnce() -> _> {
-                Box::new(move || place.and_then(|place| avi.read(place)).map_err(Error::at(&self.name)))
-            })),
-            Storage::Images(paths) => Box::new(
-                paths.iter().map(|path| -> Box<dyn FnOnce() -> _> { Box::new(|| folder::read(path, self.size)) }),
-            ),
-        }
+    /// A function that gives the next frame each time, starting with number `first`.
+    pub fn reader(&self, first: usize) -> impl FnMut() -> Result<Frame> {
+        let (mut frames, name) = (self.storage.frames(self, first), &self.name);
+        move || frames.next().ok_or_else(|| Error::Input(format!("{name} has lost frames since it was opened")))?
     }
 
     /// One frame, counted from 0.
     pub fn frame(&self, index: usize) -> Result<Frame> {
-        self.frames().nth(index).ok_or_else(|| self.shrunk())?()
+        self.reader(index)()
     }
-
-    pub(crate) fn shrunk(&self) -> Error {
-        Error::Input(format!("{} has lost frames since it was opened", self.name))
-    }
-}
-
-/// The grey of a colour, by the weights of ITU-R BT.601. It is exact for a grey.
-fn grey([red, green, blue]: [f32; 3]) -> f32 {
-    green + 0.299 * (red - green) + 0.114 * (blue - green)
 }

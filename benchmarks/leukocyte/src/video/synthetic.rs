@@ -1,6 +1,6 @@
 //! A seeded video of discs whose positions are known.
 
-use super::Video;
+use super::{Video, avi};
 use kernelmark_harness::{Error, Result, random};
 use rand::Rng;
 use rayon::prelude::*;
@@ -9,11 +9,10 @@ use std::io::{self, BufWriter, Write};
 /// The rows and columns that each disc has to itself, and those around them all. 36 discs make 640 x 480.
 const PLOT: [usize; 2] = [73, 100];
 const FRINGE: [usize; 2] = [42, 40];
-const RADIUS: f64 = 10.0;
-/// A disc swings this far to each side, so that it stays in its plot however long the video is.
-const SWING: f64 = 15.0;
+/// The pixels that a disc keeps from the sides of its plot, however long the video is.
+const CLEARANCE: f64 = 4.0;
 
-/// Bright and dark discs with a soft edge, on a noisy grey.
+/// Bright and dark discs with a soft edge, on a noisy grey. Each goes round an ellipse of its own, or to and fro.
 pub struct Scene {
     discs: Vec<Disc>,
     seed: u64,
@@ -21,10 +20,13 @@ pub struct Scene {
 
 struct Disc {
     centre: [f64; 2],
+    radius: f64,
     contrast: f64,
-    /// In radians a frame, and at the first frame.
+    /// How far it goes to each side in x and in y, and the phase of each at the first frame.
+    swings: [f64; 2],
+    phases: [f64; 2],
+    /// In radians a frame.
     pace: f64,
-    phase: f64,
 }
 
 fn across(cells: usize) -> usize {
@@ -37,17 +39,22 @@ pub fn size(cells: usize) -> [usize; 2] {
 }
 
 impl Scene {
-    /// That many discs, moving at up to 0.4 pixels a frame.
+    /// That many discs, of radius 8 to 20, moving at up to 2 pixels a frame.
     pub fn new(cells: usize, seed: u64) -> Self {
         let disc = |index: usize| {
             let (mut rng, place) =
                 (random::generator(seed, "disc", index), [index / across(cells), index % across(cells)]);
             let [y, x] = [0, 1].map(|axis| (place[axis] as f64 + 0.5) * PLOT[axis] as f64 + FRINGE[axis] as f64 / 2.0);
+            let radius = rng.random_range(8.0..20.0);
+            let swings =
+                [PLOT[1], PLOT[0]].map(|side| (side as f64 / 2.0 - radius - CLEARANCE) * rng.random_range(0.3..1.0));
             Disc {
-                centre: [x, y].map(|middle| middle + rng.random_range(-6.0..6.0)),
-                contrast: rng.random_range(55.0..70.0) * if rng.random() { 1.0 } else { -1.0 },
-                pace: rng.random_range(0.2..0.4) / SWING,
-                phase: rng.random_range(0.0..std::f64::consts::TAU),
+                centre: [x, y],
+                radius,
+                contrast: rng.random_range(35.0..100.0) * if rng.random() { 1.0 } else { -1.0 },
+                swings,
+                phases: swings.map(|_| rng.random_range(0.0..std::f64::consts::TAU)),
+                pace: rng.random_range(0.2..2.0) / swings[0].hypot(swings[1]),
             }
         };
         Self { discs: (0..cells).map(disc).collect(), seed }
@@ -55,8 +62,8 @@ impl Scene {
 
     /// Each disc's x and y in a frame.
     pub fn truth(&self, frame: usize) -> Vec<[f64; 2]> {
-        let swing = |disc: &Disc| SWING * (disc.phase + disc.pace * frame as f64).sin();
-        self.discs.iter().map(|disc| [disc.centre[0] + swing(disc), disc.centre[1]]).collect()
+        let swing = |disc: &Disc, axis: usize| disc.swings[axis] * (disc.phases[axis] + disc.pace * frame as f64).sin();
+        self.discs.iter().map(|disc| [0, 1].map(|axis| disc.centre[axis] + swing(disc, axis))).collect()
     }
 
     /// A frame's grey levels, with the top row first.
@@ -68,7 +75,7 @@ impl Scene {
             for (x, level) in row.iter_mut().enumerate() {
                 let [down, along] = [(0, y), (1, x)].map(|(axis, at)| at.saturating_sub(FRINGE[axis] / 2) / PLOT[axis]);
                 let index = (down * across + along.min(across - 1)).min(truth.len() - 1);
-                let outside = (x as f64 - truth[index][0]).hypot(y as f64 - truth[index][1]) - RADIUS;
+                let outside = (x as f64 - truth[index][0]).hypot(y as f64 - truth[index][1]) - self.discs[index].radius;
                 // Three uniform numbers add up to a bell of deviation 2.
                 let noise: f64 = (0..3).map(|_| rng.random_range(-2.0..2.0)).sum();
                 *level = (120.0 + self.discs[index].contrast / (1.0 + outside.exp()) + noise).round() as u8;
@@ -82,7 +89,7 @@ impl Scene {
         const NAME: &str = "the generated video";
         let file = tempfile::tempfile().map_err(Error::at(NAME))?;
         self.write_avi(frames, BufWriter::new(&file)).map_err(Error::at(NAME))?;
-        Video::of_avi(file, NAME.into())
+        avi::open(file, NAME)?.map_err(Error::Input)
     }
 
     /// Only what our reader needs of an AVI.

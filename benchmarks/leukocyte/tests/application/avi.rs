@@ -11,11 +11,9 @@ pub struct Form {
     pub with_sound: bool,
     /// Whether the frames after the first are in a second RIFF chunk.
     pub extended: bool,
-    pub codec: [u8; 4],
 }
 
-pub const PLAIN: Form =
-    Form { colour: false, top_first: false, inverted: false, with_sound: false, extended: false, codec: [0; 4] };
+pub const PLAIN: Form = Form { colour: false, top_first: false, inverted: false, with_sound: false, extended: false };
 
 fn chunk(name: &[u8], body: &[u8]) -> Vec<u8> {
     [name, &(body.len() as u32).to_le_bytes(), body, &[0][..body.len() % 2]].concat()
@@ -29,7 +27,7 @@ fn list(name: &[u8], kind: &[u8], parts: &[Vec<u8>]) -> Vec<u8> {
 pub fn write(frames: &[Vec<u8>], cols: usize, form: Form) -> Vec<u8> {
     let (rows, flip) = ((frames[0].len() / cols) as i32, if form.inverted && !form.colour { 255 } else { 0 });
     let (height, bits) = (if form.top_first { -rows } else { rows }, if form.colour { 24 } else { 8 });
-    let header = [40, cols as i32, height, bits << 16 | 1, i32::from_le_bytes(form.codec), 0, 0, 0, 0, 0];
+    let header = [40, cols as i32, height, bits << 16 | 1, 0, 0, 0, 0, 0, 0];
     let palette = (0..=255).filter(|_| !form.colour).map(|level: u8| [level ^ flip; 4]);
     let format: Vec<_> = header.map(i32::to_le_bytes).into_iter().chain(palette).flatten().collect();
     let stream = |kind: &[u8], format| {

@@ -2,7 +2,9 @@
 
 mod avi;
 mod reading;
+mod stacks;
 mod tracking;
+mod truth;
 
 use kernelmark_harness::InProcess;
 use kernelmark_harness::record::Status;

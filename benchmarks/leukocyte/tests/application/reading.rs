@@ -3,15 +3,19 @@
 use crate::avi::{self, Form, PLAIN};
 use crate::track;
 use image::GrayImage;
+use image::ImageFormat::{Bmp, Jpeg, Png, Pnm, Tiff, WebP};
 use leukocyte::video::Video;
 use leukocyte::video::synthetic::{Scene, size};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::path::Path;
+use std::process::Command;
 
-fn levels(path: &Path) -> Vec<Vec<u8>> {
+pub fn levels(path: &Path) -> Vec<Vec<u8>> {
     let exactly = |level: &f32| Some(*level as u8).filter(|byte| f32::from(*byte) == *level).unwrap();
-    Video::open(path).unwrap().frames().map(|frame| frame().unwrap().iter().map(exactly).collect()).collect()
+    let video = Video::open(path).unwrap();
+    let mut read = video.reader(0);
+    (0..video.count).map(|_| read().unwrap().levels().iter().map(exactly).collect()).collect()
 }
 
 proptest! {
@@ -47,32 +51,73 @@ fn a_dropped_frame_repeats_the_one_before() {
 }
 
 #[test]
-fn a_folder_is_read_in_natural_order() {
+fn a_folder_is_read_in_order_and_says_what_it_passes_over() {
     let folder = tempfile::tempdir().unwrap();
-    for (name, level) in [("f10.png", 10), ("F9.tif", 9), ("f1.PNG", 1)] {
-        GrayImage::from_pixel(1, 1, [level].into()).save(folder.path().join(name)).unwrap();
-    }
-    for other in ["notes.txt", "._f1.png"] {
+    let save = |name: &str, level: u8, format| {
+        GrayImage::from_pixel(1, 1, [level].into()).save_with_format(folder.path().join(name), format).unwrap();
+    };
+    let names = ["t0.25.PNG", "T0.5.tif", "t1.jpe", "t2.jfif", "t9.bmp", "t10.pgm", "t11.webp", "t12"];
+    let formats = [Png, Tiff, Jpeg, Jpeg, Bmp, Pnm, WebP, Png];
+    (0..8).for_each(|at| save(names[at], 8 * at as u8, formats[at]));
+    assert_eq!(levels(folder.path()).concat(), [0, 8, 16, 24, 32, 40, 48, 56]);
+    assert!(Video::open(folder.path()).unwrap().notes.is_empty());
+    for other in ["notes.txt", "._t1.png"] {
         std::fs::write(folder.path().join(other), "x").unwrap();
     }
-    assert_eq!(levels(folder.path()), [[1], [9], [10]]);
-    GrayImage::new(2, 1).save(folder.path().join("f11.png")).unwrap();
+    GrayImage::new(2, 1).save(folder.path().join("thumbnail.png")).unwrap();
     let video = Video::open(folder.path()).unwrap();
-    assert!(video.count == 3 && video.fault.unwrap().ends_with("f11.png is 2 x 1, but the first frame is 1 x 1"));
-    assert!(Video::open(&folder.path().join("f11.png")).err().unwrap().to_string().contains("name a folder"));
+    assert!(video.count == 8 && video.fault.unwrap().ends_with("thumbnail.png is 2 x 1, but the first frame is 1 x 1"));
+    assert!(video.notes[0].contains("not images: 2, such as") && video.notes[1].contains("not one numbered series"));
+
+    let refusal = |path: &Path| Video::open(path).err().unwrap().to_string();
+    assert!(refusal(&folder.path().join("thumbnail.png")).contains("name a folder"));
+    save("t09.png", 0, Png);
+    assert!(refusal(folder.path()).contains("has both t09.png and t9.bmp"));
 }
 
 #[test]
-fn a_tiff_frame_is_turned_upright_and_may_hold_floats_but_only_one_page() {
+fn a_tiff_frame_is_turned_upright_and_may_hold_floats() {
     use tiff::encoder::{TiffEncoder, colortype::Gray32Float};
     let folder = tempfile::tempdir().unwrap();
     let mut encoder = TiffEncoder::new(std::fs::File::create(folder.path().join("1.tif")).unwrap()).unwrap();
     let mut page = encoder.new_image::<Gray32Float>(2, 1).unwrap();
     page.encoder().write_tag(tiff::tags::Tag::Orientation, 6_u16).unwrap();
     page.write_data(&[2.0, 4.0]).unwrap();
-    assert_eq!(Video::open(folder.path()).unwrap().frame(0).unwrap(), ndarray::array![[510.0], [1020.0]]);
-    encoder.write_image::<Gray32Float>(2, 1, &[0.0; 2]).unwrap();
-    assert!(Video::open(folder.path()).unwrap().fault.unwrap().contains("several pages"));
+    assert_eq!(Video::open(folder.path()).unwrap().frame(0).unwrap().levels(), ndarray::array![[510.0], [1020.0]]);
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn ffmpeg_gives_every_frame_of_other_videos_once() {
+    let (folder, cols) = (tempfile::tempdir().unwrap(), size(1)[1]);
+    let frames: Vec<_> = (0..7).map(|frame| Scene::new(1, 1).picture(3 * frame)).collect();
+    std::fs::write(folder.path().join("plain.avi"), avi::write(&frames, cols, PLAIN)).unwrap();
+    let convert = |name: &str, options: &str| {
+        let mut command = Command::new("ffmpeg");
+        command.args(["-v", "error", "-f", "rawvideo", "-pix_fmt", "gray", "-s", &format!("{cols}x{}", size(1)[0])]);
+        command.args(["-i", "frames"]).args(options.split(' ')).arg(format!("file:{name}")).current_dir(&folder);
+        assert!(command.status().unwrap().success());
+        folder.path().join(name)
+    };
+    std::fs::write(folder.path().join("frames"), frames.concat()).unwrap();
+    let uneven = convert("-a:b $c.mkv", "-vf setpts=N*N/TB -c:v ffv1");
+    assert_eq!(levels(&uneven), frames);
+
+    let tracks = |path: &Path| track(&format!("'{}'", path.display()), "auto").map(|files| files.table("tracks.csv"));
+    let expected = tracks(&folder.path().join("plain.avi")).unwrap().concat();
+    for (name, options) in [("a.avi", "-c:v mjpeg -q:v 2"), ("a.mjpeg", "-q:v 2"), ("a.mp4", "-c:v mpeg4 -q:v 1 -bf 2")]
+    {
+        let actual = tracks(&convert(name, options)).unwrap().concat();
+        assert!(
+            actual.len() == expected.len() && actual.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 0.5),
+            "{name}"
+        );
+    }
+    let bytes = std::fs::read(&uneven).unwrap();
+    std::fs::write(&uneven, &bytes[..bytes.len() / 2]).unwrap();
+    assert!(tracks(&uneven).unwrap_err().contains("ffmpeg finds it damaged"));
+    std::fs::write(&uneven, [7; 999]).unwrap();
+    assert!(tracks(&uneven).unwrap_err().contains("is not a video that ffmpeg can read"));
 }
 
 #[test]
@@ -87,9 +132,7 @@ fn what_cannot_be_tracked_gets_a_plain_message() {
     let whole = avi::write(&frames, cols, PLAIN);
     let cut = &whole[..whole.len() - 100];
     for (bytes, flags, message) in [
-        (&avi::write(&frames, cols, Form { codec: *b"MJPG", ..PLAIN })[..], "", "its codec is MJPG. Convert it with"),
-        (b"\0\0\0 ftypisom", "", "my $video.avi' -an -c:v rawvideo -pix_fmt bgr24"),
-        (b"", "", "is empty"),
+        (&b""[..], "", "is empty"),
         (&whole[..100], "", "cut short within its headers"),
         (cut, "", "has too few frames (the file is cut short): 2, of which"),
         (

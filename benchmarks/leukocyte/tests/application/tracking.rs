@@ -16,7 +16,7 @@ fn generated_discs_are_followed_and_drawn() {
     let files = track("--synthetic 3 --frames 60", "auto").unwrap();
     let tracks = files.table("tracks.csv");
     assert_eq!((files.table("cells.csv").len(), tracks.len()), (3, 3 * 61));
-    assert!((0..3).any(|cell| (tracks[cell][2] - tracks[3 * 60 + cell][2]).abs() > 5.0), "nothing moved");
+    assert!((0..3).any(|cell| (tracks[cell][3] - tracks[3 * 60 + cell][3]).abs() > 5.0), "nothing moved");
     for picture in ["tracks.png", "field.png"] {
         let image = image::open(files.0.path().join(picture)).unwrap().into_rgb8();
         assert!(image.pixels().any(|pixel| pixel.0 == [230, 159, 0]), "nothing is drawn on {picture}");
@@ -61,6 +61,7 @@ fn corpus_detections_are_rodinias() {
     {
         let (found, expected) =
             (run_corpus(video, "--as-rodinia --frames 0").table("cells.csv"), corpus_table(detections));
+        let found = Vec::from_iter(found.iter().map(|cell| &cell[..6]));
         assert_eq!(found.len(), expected.len());
         assert!(found.concat().iter().zip(expected.concat()).all(|(a, b)| (a - b).abs() < 1e-4), "{found:?}");
     }
@@ -81,4 +82,13 @@ fn corpus_results_are_rodinias_at_the_median() {
         misses.sort_by(f64::total_cmp);
         assert!(misses[misses.len() / 2] <= 1e-4, "{video}: {misses:?}");
     }
+}
+
+/// Most of its peaks are tissue, on which a snake has little to hold, and where rounding counts most.
+#[test]
+#[ignore = "needs KERNELMARK_CORPUS"]
+fn corpus_cells_of_a_real_video_are_mostly_held_and_pass_the_check() {
+    let files = run_corpus("real/frames598-599.avi", "");
+    let (found, rows) = (files.table("cells.csv").len(), files.table("tracks.csv").len());
+    assert!(found > 100 && rows > found * 7 / 4, "{rows} rows for {found} cells");
 }

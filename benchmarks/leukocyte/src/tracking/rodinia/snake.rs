@@ -1,24 +1,24 @@
 //! One cell from frame to frame: its window, and the snake that follows its edge (Ray and Acton, 2004).
 
-use super::Style;
-use super::plane::{direction, gradient, sample};
 use crate::imgvf::WINDOW;
+use crate::tracking::plane::{direction, forces, gradient, sample};
 use crate::video::Frame;
-use ndarray::{Array2, s};
+use ndarray::Array2;
 use std::array::from_fn;
 use std::ops::Range;
 
 const POINTS: usize = 20;
-pub(super) const RADIUS: f64 = 10.0;
+const RADIUS: f64 = 10.0;
 const MAX_STEPS: usize = 1000;
+/// A snake stops once a step moves it by no more.
+const AT_REST: f64 = 0.1;
 /// The size of a step, and that times the weights of the pulls towards `RADIUS` and towards the cell's recent row.
 const STEP: f64 = 0.2;
 const SIZE_PULL: f64 = 0.04;
 const PATH_PULL: f64 = 0.01;
 
 /// The part of a frame that a cell is followed in.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Window {
+pub struct Window {
     pub rows: Range<usize>,
     pub cols: Range<usize>,
 }
@@ -36,19 +36,9 @@ impl Window {
 
     /// The length of the gradient.
     pub fn edges(&self, frame: &Frame) -> Array2<f64> {
-        let part = frame.slice(s![self.rows.clone(), self.cols.clone()]).mapv(|level| f64::from(level) / 255.0);
+        let part = frame.part(self.rows.clone(), self.cols.clone()).mapv(|level| f64::from(level) / 255.0);
         gradient(part.view()).mapv(|[gx, gy]| (gx * gx + gy * gy).sqrt())
     }
-}
-
-/// A field's value at each pixel, and the direction in which it rises.
-pub(super) fn forces(field: &Array2<f64>) -> Array2<[f64; 3]> {
-    ndarray::Zip::from(field).and(&gradient(field.view())).map_collect(|value, [gx, gy]| {
-        match (gx * gx + gy * gy).sqrt() {
-            length if length > 1e-15 => [*value, gx / length, gy / length],
-            _ => [*value, 0.0, 0.0],
-        }
-    })
 }
 
 /// A cell's outline.
@@ -69,10 +59,9 @@ impl Snake {
     }
 
     /// Where it comes to rest in a window's `field`. `row` is its mean y over the last frames.
-    pub fn evolved(&self, field: &Array2<f64>, window: &Window, row: f64, style: &Style) -> Self {
-        // Rodinia takes the window to start a row higher than it does, and stops early.
-        let (slip, at_rest) = if *style == Style::Rodinia { (1.0, 0.1) } else { (0.0, 0.01) };
-        let (left, top) = (window.cols.start as f64, window.rows.start as f64 - slip);
+    pub fn evolved(&self, field: &Array2<f64>, window: &Window, row: f64) -> Self {
+        // Rodinia takes the window to start a row higher than it does.
+        let (left, top) = (window.cols.start as f64, window.rows.start as f64 - 1.0);
         let (mut x, mut y, mut radii, row) = (self.centre[0] - left, self.centre[1] - top, self.radii, row - top);
         let (forces, directions) = (forces(field), from_fn::<_, POINTS, _>(|k| direction(k, POINTS)));
         let is_inside = |at: f64, size: usize| (0.0..=(size - 1) as f64).contains(&at);
@@ -94,7 +83,7 @@ impl Snake {
             let growth: f64 = radii.iter().zip(&next_radii).map(|(old, new): (_, &f64)| (new - old).abs()).sum();
             let moved = (next_x - x).abs() + (next_y - y).abs() + growth;
             (x, y, radii) = (next_x, next_y, next_radii);
-            if moved <= at_rest {
+            if moved <= AT_REST {
                 break;
             }
         }

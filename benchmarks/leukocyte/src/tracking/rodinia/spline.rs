@@ -1,8 +1,8 @@
 //! Where Rodinia starts a track. It means to fit a closed B-spline to the cell's edge, but its faults, kept here, move
 //! the centre by about (-0.1, 0.7) whatever the image holds, and it then starts 40 rows too high.
 
-use super::detect::Peak;
-use super::plane::{direction, sample};
+use crate::tracking::detect::Peak;
+use crate::tracking::plane::{direction, sample};
 use ndarray::Array2;
 use std::array::from_fn;
 
