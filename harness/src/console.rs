@@ -3,7 +3,7 @@
 use indicatif::{ProgressBar, ProgressStyle};
 use kernelmark_engine::parent::Observer;
 use kernelmark_model::text::{distinct, printable};
-use kernelmark_model::{DeviceInfo, Error, Peaks, Record, Result, Run, Status, note};
+use kernelmark_model::{DeviceInfo, Error, Manifest, Peaks, Record, Result, Run, Status, note};
 use kernelmark_report::{Folder, case, claims, csv, facts, ratios};
 use std::io::Write;
 
@@ -54,7 +54,7 @@ impl Observer for Console {
     fn measured(&mut self, run: &Run, records: &[Record]) {
         self.progress.inc(1);
         for same in records
-            .chunk_by(|a, b| (&a.reason, &a.chosen_params) == (&b.reason, &b.chosen_params))
+            .chunk_by(|a, b| (&a.reason, &a.chosen_params, &a.manifest) == (&b.reason, &b.chosen_params, &b.manifest))
             .filter(|same| same[0].status.is_failure())
         {
             let names = same.iter().map(|record| record.variant.as_str()).collect::<Vec<_>>().join(",");
@@ -127,12 +127,20 @@ impl Console {
     fn command(&self, run: &Run, record: &Record, variants: &str) -> String {
         let settings = &run.settings;
         let mut words = vec![run.command[0].clone()];
-        if record.modified && settings.kernel_dir.is_none() {
+        let is_stale = |stored: &Manifest| kernelmark_manifest::read(&stored.path).ok().as_ref() != Some(stored);
+        let manifests = if record.manifest.is_some() { &settings.manifests[..] } else { &[] };
+        if record.modified && settings.kernel_dir.is_none() || manifests.iter().any(is_stale) {
             // Only the results have these kernels.
             words.extend(["rerun".into(), self.folder.path().display().to_string()]);
             return joined(&words);
         }
-        words.extend(self.in_suite.then(|| ["run".to_owned(), record.benchmark.clone()]).into_iter().flatten());
+        let is_its_benchmark = |manifest: &&Manifest| {
+            kernelmark_manifest::identity(manifest)
+                .is_ok_and(|names| names.iter().all(|name| *name == record.benchmark))
+        };
+        let own = manifests.iter().find(is_its_benchmark).map(|manifest| manifest.path.display().to_string());
+        let benchmark = own.unwrap_or(record.benchmark.clone());
+        words.extend(self.in_suite.then(|| ["run".to_owned(), benchmark]).into_iter().flatten());
         let mut flag =
             |name: &str, value: &dyn std::fmt::Display| words.extend([format!("--{name}"), value.to_string()]);
         flag("device", &record.device_index);
@@ -140,6 +148,7 @@ impl Console {
         flag("seed", &settings.seed);
         let params = if record.tuned || !record.chosen_params.is_empty() { &record.params } else { &settings.params };
         params.iter().for_each(|(name, value)| flag("param", &format!("{name}={value}")));
+        record.manifest.iter().for_each(|manifest| flag("kernel", &manifest.display()));
         settings.kernel_dir.iter().for_each(|folder| flag("kernel-dir", &folder.display()));
         if !settings.build_options.is_empty() {
             flag("build-options", &settings.build_options);

@@ -4,14 +4,17 @@ use crate::console::Console;
 use crate::options::{Destination, Output};
 use crate::{COULD_NOT_RUN, DeviceInfo, Error, FAILED, Files, Result, VERSION, device, note, status};
 use kernelmark_engine::parent::{Observer, Placement, Results, Scheduler, Supervisor, Task, Tuner};
+use kernelmark_model::environment::{WITHOUT_CACHES, steering};
+use kernelmark_model::text::folder_name;
 use kernelmark_model::{FORMAT, RESULTS, RUNS, Run, Settings, is_name_of};
 use kernelmark_report::{Folder, new_folder};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// What is to be run.
 pub(crate) struct Measurement<'a> {
-    /// The end of a new folder's name.
-    pub label: &'a str,
+    /// What a new folder's name says of it.
+    pub subject: &'a str,
     /// Whether the benchmarks are behind `kernelmark run`.
     pub in_suite: bool,
     /// See [`Scheduler::export`].
@@ -35,6 +38,29 @@ pub(crate) const STYLES: &str = "styles.toml";
 
 fn now() -> String {
     format!("{:.0}", jiff::Timestamp::now())
+}
+
+/// One that begins now, and whose workers have these variables besides ours.
+pub(crate) fn new_run(
+    output: &Output,
+    settings: Settings,
+    devices: Vec<DeviceInfo>,
+    variables: &[(OsString, OsString)],
+) -> Run {
+    Run {
+        format: FORMAT,
+        version: VERSION.into(),
+        started: now(),
+        label: output.label.clone().unwrap_or_default(),
+        unfinished: true,
+        command: std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect(),
+        host: sysinfo::System::host_name().unwrap_or_default(),
+        system: format!("{} {}", sysinfo::System::long_os_version().unwrap_or_default(), std::env::consts::ARCH),
+        environment: Some(steering(std::env::vars_os().chain(variables.iter().cloned()))),
+        settings,
+        devices,
+        ..Run::default()
+    }
 }
 
 /// The folder of `--out`, or a new one.
@@ -87,7 +113,10 @@ impl Invocation<'_> {
             }
             (Some(placement), Some(out)) => out.join(placement.folder()),
             (Some(placement), None) => new_folder(&placement.root(None), &placement.folder())?,
-            (None, _) => folder(to, measurement.label)?,
+            (None, _) => {
+                let label = self.output.label.as_ref().map(|label| format!("-{}", folder_name(label).display()));
+                folder(to, &format!("{}{}", measurement.subject, label.unwrap_or_default()))?
+            }
         };
         Folder::claim(&path, to.overwrite, measurement.files.toml(STYLES)?)
     }
@@ -96,20 +125,12 @@ impl Invocation<'_> {
     pub fn run(self, measurement: Measurement, conclude: impl FnOnce(&mut Run)) -> Result<u8> {
         let folder = self.claim_folder(&measurement)?;
         let Measurement { in_suite, export, mut settings, tuner, devices, tasks, .. } = measurement;
-        settings.save_arrays.iter_mut().for_each(|root| root.extend(self.placement.map(Placement::folder)));
-        let run = Run {
-            format: FORMAT,
-            version: VERSION.into(),
-            started: now(),
-            unfinished: true,
-            command: std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect(),
-            host: sysinfo::System::host_name().unwrap_or_default(),
-            rank: self.placement.map(|placement| placement.rank.clone()),
-            system: format!("{} {}", sysinfo::System::long_os_version().unwrap_or_default(), std::env::consts::ARCH),
-            settings,
-            devices,
-            ..Run::default()
-        };
+        settings.export_to.clone_from(&self.output.export);
+        settings.folders_mut().for_each(|root| root.extend(self.placement.map(Placement::folder)));
+        let variables = WITHOUT_CACHES.map(|(name, value)| (name.into(), value.into()));
+        let supervisor = if settings.cold_builds { Supervisor::new(variables.into()) } else { self.supervisor };
+        let rank = self.placement.map(|placement| placement.rank.clone());
+        let run = Run { rank, ..new_run(self.output, settings, devices, &[]) };
         let (path, overwrite) = (folder.path().to_owned(), self.output.to.overwrite);
         if overwrite {
             folder.clear_earlier_run();
@@ -118,8 +139,7 @@ impl Invocation<'_> {
         let (mut results, mut console) =
             (Results::create(run, &path, overwrite)?, Console::new(folder, self.output.format, cases, in_suite));
         console.saved(&results.run, None)?;
-        let scheduler =
-            Scheduler { supervisor: self.supervisor, results: &mut results, observer: &mut console, tuner, export };
+        let scheduler = Scheduler { supervisor, results: &mut results, observer: &mut console, tuner, export };
         let outcome = scheduler.run(&tasks).and_then(|refused| {
             results.run.unfinished = false;
             conclude(&mut results.run);

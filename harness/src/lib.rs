@@ -5,13 +5,16 @@
 //! [`InProcess`] runs them inside a test or under criterion. This crate is the command line, and has the names of the
 //! others that a benchmark needs.
 
+mod ab;
 mod compare;
 mod console;
+mod gate;
 mod invocation;
 mod options;
 mod program;
 mod published;
 mod reproduce;
+mod request;
 mod rerun;
 mod sanitize;
 mod tasks;

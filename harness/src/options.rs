@@ -4,8 +4,8 @@ use crate::console::Format;
 use crate::{Files, Result, kernel_dir, note};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kernelmark_engine::parent::Tuner;
-use kernelmark_model::text::printable;
-use kernelmark_model::{Cache, Settings};
+use kernelmark_model::text::{distinct, printable};
+use kernelmark_model::{Cache, Manifest, Settings};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -33,7 +33,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "DIR")]
     save_arrays: Option<PathBuf>,
     #[command(flatten)]
-    kernels: Kernels,
+    pub kernels: Kernels,
     /// Print the options and the source of each program that is built, on standard error
     #[arg(long)]
     print_source: bool,
@@ -61,6 +61,12 @@ pub(crate) struct Options {
     /// Time every case this often, each time in a new process, so that `compare` can tell noise from change
     #[arg(long, value_name = "N", conflicts_with = "check", value_parser = clap::value_parser!(u16).range(1..=1000))]
     rounds: Option<u16>,
+    /// Make exactly this many checked launches of each variant, and none to calibrate, for profilers and simulators
+    #[arg(long, value_name = "N", conflicts_with_all = ["check", "tune", "rounds", "budget", "cache", "cold_builds"], value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    launches: Option<u32>,
+    /// Turn the driver's cache of programs off, and time the builds, so that `compare` gates those too
+    #[arg(long)]
+    cold_builds: bool,
     /// Skip a variant whose launch is predicted to take longer, and kill one that overruns [default: 10; on a GPU, skip
     /// from 1]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
@@ -86,20 +92,34 @@ pub(crate) struct Output {
     /// What to print on standard output
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+    /// A name for the run in its folder's name, its reports and comparisons, such as a driver's commit
+    #[arg(long, value_name = "TEXT")]
+    pub label: Option<String>,
+    /// Write each row as a C program in DIR/CASE/VARIANT, which repeats and checks its launches
+    #[arg(long, value_name = "DIR")]
+    pub export: Option<PathBuf>,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(about = None, long_about = None)]
 pub(crate) struct Kernels {
+    /// Add your own kernel as a variant; `kernelmark kernels new` writes a manifest to start from. Repeatable
+    #[arg(long, value_name = "FILE.toml")]
+    pub kernel: Vec<PathBuf>,
     /// Take kernels from a folder that `kernelmark kernels export` made
     #[arg(long, value_name = "DIR")]
-    kernel_dir: Option<PathBuf>,
+    pub kernel_dir: Option<PathBuf>,
     /// Add these to the options of every kernel's build, such as -cl-fast-relaxed-math. Repeatable
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
-    build_options: Vec<String>,
+    pub build_options: Vec<String>,
 }
 
 impl Kernels {
+    /// A file that is named twice counts once.
+    pub fn manifests(&self) -> Result<Vec<Manifest>> {
+        distinct(self.kernel.iter()).into_iter().map(|path| kernelmark_manifest::read(path)).collect()
+    }
+
     /// Puts what was given in place of what the settings have, and says what is edited.
     pub fn apply(&self, mut settings: Settings, files: &Files) -> Result<Settings> {
         if let Some(folder) = &self.kernel_dir {
@@ -121,6 +141,20 @@ impl Kernels {
             Some(files) => note!("note: edited kernels: {}", printable(&files)),
             None => {}
         }
+        let (given, stored) = (self.manifests()?, std::mem::take(&mut settings.manifests));
+        let replaced = given.iter().map(kernelmark_manifest::identity).collect::<Result<Vec<_>>>()?;
+        for manifest in stored {
+            if !replaced.contains(&kernelmark_manifest::identity(&manifest)?) {
+                if kernelmark_manifest::read(&manifest.path).ok().as_ref() != Some(&manifest) {
+                    let path = printable(&manifest.path.display().to_string());
+                    note!(
+                        "warning: {path} is not as it was, and this runs the stored kernel; to run its own, add --kernel"
+                    );
+                }
+                settings.manifests.push(manifest);
+            }
+        }
+        settings.manifests.extend(given);
         if !self.build_options.is_empty() {
             settings.build_options = self.build_options.join(" ").trim().to_owned();
         }
@@ -134,7 +168,10 @@ impl Options {
         let usual = Settings::usual(self.quick);
         let settings = Settings {
             seed: self.seed,
-            budget_ms: self.budget.map(ms).or(usual.budget_ms).filter(|_| !self.check),
+            budget_ms: self.budget.map(ms).or(usual.budget_ms).filter(|_| !self.check && self.launches.is_none()),
+            launches: self.launches.map(|count| count as usize),
+            cold_builds: self.cold_builds,
+            export_to: self.output.export.clone(),
             launch_limit_ms: self.launch_limit.map_or(usual.launch_limit_ms, ms),
             gpu_limit_ms: usual.gpu_limit_ms.filter(|_| self.launch_limit.is_none()),
             cache: self.cache,
@@ -145,6 +182,11 @@ impl Options {
             ..Settings::default()
         };
         self.kernels.apply(settings, files)
+    }
+
+    /// Whether any flag is given that measures in another way than in turns.
+    pub fn has_own_method(&self) -> bool {
+        self.tune || self.rounds.is_some() || self.launches.is_some() || self.cold_builds
     }
 
     pub fn tuner(&self) -> Tuner {
@@ -160,7 +202,7 @@ fn trimmed(text: &str) -> Result<String, std::convert::Infallible> {
     Ok(text.trim().to_owned())
 }
 
-fn parameter(text: &str) -> Result<(String, usize), &'static str> {
+pub(crate) fn parameter(text: &str) -> Result<(String, usize), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
     Ok((name.trim().to_lowercase(), value.trim().parse().map_err(|_| "the value must be a whole number")?))
 }

@@ -3,12 +3,14 @@
 use crate::console::print;
 use crate::invocation::{Invocation, Measurement};
 use crate::options::Options;
+use crate::request::Request;
 use crate::tools::Tool;
 use crate::{Benchmark, Entry, Error, Result, Subcommand, VERSION, files_of, reproduce, sets, status, tasks};
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, Subcommand as _};
 use kernelmark_engine::{WORKER_FLAG, serve};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "Examples:
@@ -17,6 +19,8 @@ const EXAMPLES: &str = "Examples:
   kernelmark run --rounds 10 --out before    a run to compare with later
   kernelmark rerun before --out after
   kernelmark compare before after
+  kernelmark ab --b-kernel-dir mine -- sgemm two sides in turns
+  kernelmark kernels new sgemm mine          your own kernel, to start from
   kernelmark report before after             one page for both
   kernelmark reproduce                       published figures beside this device's";
 
@@ -32,31 +36,51 @@ pub fn main<B: Benchmark>() -> ExitCode {
         if let Some(outcome) = run_subcommand(entries, &matches) {
             return outcome;
         }
-        run(&[&entries[0]], tasks::own_arguments(&entries[0], &matches)?, &matches, false)
+        run(entries, &Request::new(Some((&entries[0].name, &entries[0])), &matches)?, false)
     })
 }
 
 /// The whole `kernelmark` program. There must be an entry.
 pub fn suite_main(entries: &[Entry]) -> ExitCode {
     program(entries, |entries| {
-        let command = suite_command(entries)?;
-        let words = benchmark_first(&command, std::env::args_os().collect());
-        let all = command.get_matches_from(words);
+        let words = Vec::from_iter(std::env::args_os());
+        if words.get(1).is_some_and(|word| word == "run") {
+            return run(entries, &run_request(entries, &words[2..])?, true);
+        }
+        let all = suite_command(entries)?.get_matches_from(words);
         if let Some(outcome) = run_subcommand(entries, &all) {
             return outcome;
         }
-        let Some(matches) = all.subcommand_matches("run") else {
-            let tool = Tool::from_arg_matches(&all).map_err(|error| Error::Input(error.to_string()))?;
-            return tool.run(entries, &all, |shell| print_completions(entries, shell));
-        };
-        match matches.subcommand() {
-            Some((name, matches)) => {
-                let named: Vec<_> = entries.iter().filter(|entry| entry.answers_to(name)).collect();
-                run(&named, tasks::own_arguments(named[0], matches)?, matches, true)
-            }
-            None => run(&entries.iter().collect::<Vec<_>>(), Vec::new(), matches, true),
-        }
+        let tool = Tool::from_arg_matches(&all).map_err(|error| Error::Input(error.to_string()))?;
+        tool.run(entries, &all, |shell| print_completions(entries, shell))
     })
+}
+
+/// What the words after `kernelmark run` ask for. The benchmark's name goes first, so that flags on both sides of it are
+/// parsed together. A manifest may stand in its place.
+pub(crate) fn run_request(shipped: &[Entry], words: &[OsString]) -> Result<Request> {
+    let (command, mut words, mut manifest) = (run_command(shipped), words.to_vec(), None);
+    let flags = command.get_arguments().filter(|flag| flag.get_action().takes_values());
+    let take_values = Vec::from_iter(flags.filter_map(|flag| Some(OsString::from(format!("--{}", flag.get_long()?)))));
+    let is_manifest =
+        |word: &OsString| Path::new(word).extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
+    let is_name = |at: &usize| {
+        (command.find_subcommand(&words[*at]).is_some()
+            || is_manifest(&words[*at]) && !words[*at].as_encoded_bytes().starts_with(b"-"))
+            && at.checked_sub(1).is_none_or(|before| !take_values.contains(&words[before]))
+    };
+    if let Some(at) = (0..words.len()).find(is_name) {
+        words[..=at].rotate_right(1);
+        if is_manifest(&words[0]) {
+            let own = manifest.insert(kernelmark_manifest::read(words[0].as_ref())?);
+            let [benchmark, _] = kernelmark_manifest::identity(own)?;
+            words.splice(..0, [benchmark.into(), "--kernel".into()]);
+        }
+    }
+    let entries = kernelmark_manifest::extended(shipped, manifest.as_slice())?;
+    let matches = run_command(&entries).bin_name("kernelmark run").no_binary_name(true).get_matches_from(words);
+    let Some((name, matches)) = matches.subcommand() else { return Request::new(None, &matches) };
+    Request::new(entries.iter().find(|entry| entry.answers_to(name)).map(|entry| (name, entry)), matches)
 }
 
 fn suite_command(entries: &[Entry]) -> Result<Command> {
@@ -83,7 +107,7 @@ fn run_command(entries: &[Entry]) -> Command {
         .disable_help_subcommand(true)
         .args_conflicts_with_subcommands(true)
         .override_usage(
-            "kernelmark run [OPTIONS]\n       kernelmark run BENCHMARK [OPTIONS] [THE BENCHMARK'S OWN ARGUMENTS]",
+            "kernelmark run [OPTIONS]\n       kernelmark run BENCHMARK [OPTIONS] [THE BENCHMARK'S OWN ARGUMENTS]\n       kernelmark run FILE.toml [OPTIONS]",
         )
         .subcommands(entries.iter().map(|entry| benchmark_command(entry, "kernelmark run ")))
         .subcommands(families(entries).iter().map(|family| family_command(family)))
@@ -105,22 +129,9 @@ fn run_subcommand(entries: &[Entry], matches: &ArgMatches) -> Option<Result<u8>>
     subcommands(entries).find(|own| own.command.get_name() == name).map(|own| (own.run)(matches).map(|()| 0))
 }
 
-/// Moves the benchmark's name to just after `run`, so that flags on both sides of it are parsed together.
-fn benchmark_first(suite: &Command, mut words: Vec<OsString>) -> Vec<OsString> {
-    let Some(run) = suite.find_subcommand("run") else { return words };
-    let flags = run.get_arguments().filter(|flag| flag.get_action().takes_values());
-    let take_values: Vec<_> =
-        flags.filter_map(|flag| Some(OsString::from(format!("--{}", flag.get_long()?)))).collect();
-    let is_name = |at: &usize| run.find_subcommand(&words[*at]).is_some() && !take_values.contains(&words[at - 1]);
-    if let Some(at) = (2..words.len()).find(is_name).filter(|_| words[1] == "run") {
-        words[2..=at].rotate_right(1);
-    }
-    words
-}
-
 fn program(entries: &[Entry], parent: impl FnOnce(&[Entry]) -> Result<u8>) -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|argument| argument == WORKER_FLAG) {
-        serve(entries);
+        serve(entries, kernelmark_manifest::extended);
     }
     ExitCode::from(status(parent(entries)))
 }
@@ -156,15 +167,12 @@ fn family_command(family: &[&Entry]) -> Command {
         .after_help(format!("Sets: {}", sets::names(family[0]).join(", ")))
 }
 
-fn run(entries: &[&Entry], arguments: Vec<String>, matches: &ArgMatches, in_suite: bool) -> Result<u8> {
-    let options = Options::from_arg_matches(matches).map_err(|error| Error::Input(error.to_string()))?;
-    let files = files_of(entries.iter().copied());
-    let settings = options.settings(&files)?;
-    tasks::check_settings(&files, &settings)?;
+fn run(shipped: &[Entry], request: &Request, in_suite: bool) -> Result<u8> {
+    let ((settings, entries), options) = (request.resolve(shipped)?, &request.options);
     Invocation::open(&options.output, |invocation| {
         let devices = invocation.select(options.device.as_deref())?;
-        let tasks = tasks::tasks(entries, &arguments, &options, &devices)?;
-        let (label, tuner) = (if let [entry] = entries { &entry.name } else { "suite" }, options.tuner());
-        invocation.run(Measurement { label, in_suite, export: true, files, tuner, settings, devices, tasks }, |_| {})
+        let (tasks, files) = (tasks::tasks(&entries, &request.arguments, options, &devices)?, files_of(&entries));
+        let (subject, tuner) = (if let [entry] = &entries[..] { &entry.name } else { "suite" }, options.tuner());
+        invocation.run(Measurement { subject, in_suite, export: true, files, tuner, settings, devices, tasks }, |_| {})
     })
 }

@@ -59,7 +59,7 @@ impl Reproduce {
             let tasks = devices.iter().flat_map(|device| request.tasks(device)).collect();
             let (settings, tuner) = (Settings { params, ..Settings::usual(self.quick) }, Tuner::Off);
             let measurement = Measurement {
-                label: "reproduce",
+                subject: "reproduce",
                 in_suite: true,
                 export: false,
                 files,

@@ -7,7 +7,7 @@ use kernelmark_bench::entry::{self, CaseSpec};
 use kernelmark_engine::Row;
 use kernelmark_engine::parent::{Task, Tuner};
 use kernelmark_model::text::{distinct, printable};
-use kernelmark_model::{AUTO, Record, Run, Settings};
+use kernelmark_model::{Record, Run, Settings};
 use kernelmark_report::read_runs;
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -39,15 +39,20 @@ impl Rerun {
             if let Some(rounds) = self.rounds {
                 settings.rounds = Some(usize::from(rounds)).filter(|rounds| *rounds > 1);
             }
-            let same_kernels =
-                (&settings.edits, &settings.build_options) == (&stored.settings.edits, &stored.settings.build_options);
+            let entries = &kernelmark_manifest::extended(entries, &settings.manifests)?;
+            let kernels = |of: &Settings| (of.edits.clone(), of.manifests.clone(), of.build_options.clone());
+            let same_kernels = kernels(&settings) == kernels(&stored.settings);
+            let row = |record: &Record, device: &DeviceInfo| {
+                let row = Row::carried(record, stored.device(record.device_index), device);
+                Row { expected_ms: row.expected_ms.filter(|_| same_kernels), ..row }
+            };
             if !stored.published.is_empty() {
                 note!("note: this repeats the cases alone; `kernelmark reproduce` judges the claims");
             }
             let mut places: Vec<(DeviceInfo, Vec<&Record>)> = Vec::new();
             if self.device.is_some() || invocation.placement.is_some() {
-                let devices =
-                    invocation.select(self.device.as_deref().or(stored.devices.first().map(|device| &*device.name)))?;
+                let name = stored.devices.first().map(|device| &*device.name).filter(|_| invocation.present.len() > 1);
+                let devices = invocation.select(self.device.as_deref().or(name))?;
                 places.extend(devices.into_iter().map(|device| (device, stored.records.iter().collect())));
             } else {
                 for then in &stored.devices {
@@ -62,14 +67,12 @@ impl Rerun {
             }
             let tasks = places
                 .iter()
-                .map(|(device, records)| {
-                    tasks_of(entries, device, records, |record| row_of(record, stored, device, same_kernels))
-                })
+                .map(|(device, records)| tasks_of(entries, device, records, |record| row(record, device)))
                 .collect::<Result<Vec<_>>>()?;
             let (tasks, devices) =
                 (tasks.into_iter().flatten().collect(), places.into_iter().map(|(device, _)| device).collect());
             let measurement = Measurement {
-                label: "rerun",
+                subject: "rerun",
                 in_suite: true,
                 export: false,
                 files,
@@ -100,17 +103,28 @@ impl Rerun {
 
 /// Those of the stored run, less what writes outside the new folder.
 fn settings_of(run: &Run) -> Result<Settings> {
-    let Settings { budget_ms, launch_limit_ms, gpu_limit_ms, rounds, .. } = run.settings;
+    let Settings { budget_ms, launch_limit_ms, gpu_limit_ms, rounds, launches, .. } = run.settings;
     if ![Some(launch_limit_ms), gpu_limit_ms, budget_ms].iter().flatten().all(|ms| (1.0..=1e9).contains(ms))
-        || rounds == Some(0)
+        || [rounds, launches].contains(&Some(0))
     {
         return Err(Error::Input("the stored run has an impossible budget, launch limit or number of rounds".into()));
     }
-    Ok(Settings { save_arrays: None, print_source: false, ..run.settings.clone() })
+    Ok(run.settings.silenced())
 }
 
-/// The free device of the same name, and if possible of the same index.
+/// The free device of the same name, and if possible of the same index. A machine's only device may have been renamed.
 fn counterpart(then: &DeviceInfo, present: &[DeviceInfo], is_free: impl Fn(&DeviceInfo) -> bool) -> Result<DeviceInfo> {
+    if let [only] = present
+        && only.name != then.name
+        && is_free(only)
+    {
+        note!(
+            "note: the run was on {}, and this is on the only device here, {}",
+            printable(&then.name),
+            printable(&only.name)
+        );
+        return Ok(only.clone());
+    }
     let namesakes = present.iter().filter(|now| now.name == then.name && is_free(now));
     namesakes.min_by_key(|now| (now.platform != then.platform, now.index != then.index)).cloned().ok_or_else(|| {
         Error::Input(format!(
@@ -118,20 +132,6 @@ fn counterpart(then: &DeviceInfo, present: &[DeviceInfo], is_free: impl Fn(&Devi
             printable(&then.name)
         ))
     })
-}
-
-/// The row that repeats a record on a device. Tuned parameters hold only on their own, and times only with the same
-/// kernels too. The choice of `auto` holds on any device of the same kind, since a new driver may rename one.
-fn row_of(record: &Record, stored: &Run, device: &DeviceInfo, same_kernels: bool) -> Row {
-    let row = Row::repeating(record);
-    if record.device == device.name {
-        Row { expected_ms: row.expected_ms.filter(|_| same_kernels), ..row }
-    } else if record.variant != AUTO || stored.device(record.device_index).is_some_and(|then| then.kind == device.kind)
-    {
-        Row { expected_ms: None, tuned: Default::default(), ..row }
-    } else {
-        Row::named(AUTO)
-    }
 }
 
 /// A task for each benchmark of these records, which may be of several devices.

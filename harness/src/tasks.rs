@@ -1,7 +1,7 @@
 //! From parsed arguments to what runs on each device. Everything that can be refused early is refused here.
 
 use crate::options::Options;
-use crate::{Catalogue, DeviceInfo, Entry, Error, Files, Result, note, sets};
+use crate::{DeviceInfo, Entry, Error, Result, note, sets};
 use clap::ArgMatches;
 use clap::parser::ValueSource;
 use kernelmark_bench::entry::{CaseSpec, VariantSpec};
@@ -9,7 +9,7 @@ use kernelmark_engine::Row;
 use kernelmark_engine::parent::{Task, shortfall};
 use kernelmark_model::Settings;
 use kernelmark_model::text::folder_name;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// The benchmark's own arguments that were on the command line, spelled out again so that they can follow a set's line.
 pub(crate) fn own_arguments(entry: &Entry, matches: &ArgMatches) -> Result<Vec<String>> {
@@ -36,7 +36,7 @@ pub(crate) fn own_arguments(entry: &Entry, matches: &ArgMatches) -> Result<Vec<S
 
 /// A task for each device and benchmark. Of several benchmarks, those without a wanted set or variant are left out.
 pub(crate) fn tasks<'a>(
-    entries: &[&'a Entry],
+    entries: &'a [Entry],
     arguments: &[String],
     options: &Options,
     devices: &[DeviceInfo],
@@ -50,7 +50,7 @@ pub(crate) fn tasks<'a>(
         return Err(Error::Input(format!("no benchmark has a set `{set}`; for a file, name its benchmark too")));
     }
     let mut tasks = Vec::new();
-    for &entry in entries {
+    for entry in entries {
         let named = devices.iter().map(|device| entry.cases_on(device, arguments).map(sets::count_repeats));
         let named = named.collect::<Result<Vec<_>>>()?;
         for (index, case) in named[0].iter().enumerate().filter(|(_, case)| !case.is_one_of_many) {
@@ -99,13 +99,15 @@ fn explain_defaults(entry: &Entry, device: &DeviceInfo, cases: &[CaseSpec], argu
     }
 }
 
-/// Those of the `wanted` variants that the benchmark has or, with none wanted, all that belong in this run.
+/// Those of the `wanted` variants that the benchmark has or, with none wanted, all that belong in this run. A user's own
+/// are wanted unless only some of them are named.
 fn variants<'a>(entry: &'a Entry, wanted: &[String], default_set: Option<&str>) -> Vec<&'a str> {
     let names = |admits: &dyn Fn(&VariantSpec) -> bool| -> Vec<_> {
         entry.variants.iter().filter(|variant| admits(variant)).map(|variant| variant.name.as_str()).collect()
     };
     if !wanted.is_empty() {
-        return names(&|variant| wanted.contains(&variant.name));
+        let names_no_guest = wanted.iter().all(|name| entry.guest(name).is_none());
+        return names(&|variant| wanted.contains(&variant.name) || names_no_guest && variant.guest.is_some());
     }
     let is_left_out = |variant: &VariantSpec| variant.left_out_of.iter().any(|set| Some(set.as_str()) == default_set);
     let left_out = names(&is_left_out);
@@ -137,10 +139,10 @@ fn with_totals(mut cases: Vec<CaseSpec>) -> Vec<CaseSpec> {
 }
 
 /// Refuses a `--param` that no kernel could take.
-pub(crate) fn check_settings(files: &Files, settings: &Settings) -> Result<()> {
-    let catalogue = Catalogue::load(files)?;
+pub(crate) fn check_settings(entries: &[Entry], settings: &Settings) -> Result<()> {
+    let catalogues = entries.iter().map(Entry::catalogue).collect::<Result<Vec<_>>>()?;
     for (name, value) in &settings.params {
-        match catalogue.choices(name) {
+        match Vec::from_iter(BTreeSet::from_iter(catalogues.iter().flat_map(|catalogue| catalogue.choices(name)))) {
             choices if choices.is_empty() => return Err(Error::Input(format!("no variant has a parameter `{name}`"))),
             choices if !choices.contains(value) => {
                 return Err(Error::Input(format!("{name} cannot be {value}; its choices are {choices:?}")));

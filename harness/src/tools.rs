@@ -1,5 +1,6 @@
 //! The suite's commands other than `run`.
 
+use crate::ab::Ab;
 use crate::compare::Compare;
 use crate::console::print;
 use crate::invocation::{self, STYLES};
@@ -29,6 +30,11 @@ pub(crate) enum Tool {
         after_help = "Examples:\n  kernelmark compare before after\n  kernelmark compare before after --threshold 10% --format markdown"
     )]
     Compare(Compare),
+    /// Time two drivers, kernels or settings against each other in turns, which cancels noise; exit as compare does
+    #[command(
+        after_help = "Examples:\n  kernelmark ab --b-kernel-dir mine -- sgemm --size 512 --variant local-tile\n  kernelmark ab --b-env OCL_ICD_VENDORS=new/pocl.icd --bisect -- --quick"
+    )]
+    Ab(Box<Ab>),
     /// Merge runs into one page, a summary, CSV and plots; exit 1 if a device is wrong or slower than its like
     #[command(
         after_help = "Examples:\n  kernelmark report laptop server --out both\n  kernelmark report reports/runs/job-1234"
@@ -67,6 +73,17 @@ pub(crate) enum Tool {
 
 #[derive(clap::Subcommand)]
 pub(crate) enum KernelTool {
+    /// Write a manifest and a kernel of your own, to start from
+    #[command(after_help = "Example:\n  kernelmark kernels new sgemm mine\n  kernelmark run mine/mine.toml --size 512")]
+    New {
+        /// The benchmark that it is a variant of, or `own` for a benchmark of your own
+        benchmark: String,
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// Replace files that are there
+        #[arg(long)]
+        overwrite: bool,
+    },
     /// Write every kernel in a folder, to be edited and run with --kernel-dir
     #[command(after_help = "Example:\n  kernelmark kernels export mine\n  kernelmark run sgemm --kernel-dir mine")]
     Export {
@@ -87,7 +104,8 @@ impl Tool {
     ) -> Result<u8> {
         match self {
             Self::Devices { peaks } => list_devices(peaks).map(|()| 0),
-            Self::Compare(compare) => compare.run(),
+            Self::Compare(compare) => Ok(compare.run()),
+            Self::Ab(ab) => Ok(ab.run(entries)),
             Self::Report { runs, to } => merge(&runs, &to, entries),
             Self::Rerun(rerun) => rerun.run(entries),
             Self::Reproduce(reproduce) => {
@@ -97,6 +115,16 @@ impl Tool {
             Self::Kernels(KernelTool::Export { folder, overwrite }) => {
                 let count = kernel_dir::export(&files_of(entries), &folder, overwrite)?;
                 note!("{count} kernel files are in {}; edit them, and run with --kernel-dir", folder.display());
+                Ok(0)
+            }
+            Self::Kernels(KernelTool::New { benchmark, folder, overwrite }) => {
+                let manifest = kernelmark_manifest::starter::write(entries, &benchmark, &folder, overwrite)?;
+                let manifest = manifest.display().to_string();
+                note!(
+                    "edit the two files in {}, and run: kernelmark run {}",
+                    folder.display(),
+                    shlex::try_quote(&manifest).unwrap_or_default()
+                );
                 Ok(0)
             }
             Self::Completions { shell } => print_completions(shell).map(|()| 0),

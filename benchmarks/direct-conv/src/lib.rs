@@ -10,9 +10,9 @@ use destination::Destination;
 use filter::Filters;
 use kernelmark_conv::peers::{clblast, cudnn};
 use kernelmark_conv::{self as conv, Between, Conv, Convolution, Launcher};
-use kernelmark_harness::check::Verdict;
+use kernelmark_harness::check::{Expected, Verdict};
 use kernelmark_harness::record::Part;
-use kernelmark_harness::{Array, Assets, Benchmark, Extra, Footprint, Outputs, Result, Setup, Variant, Work};
+use kernelmark_harness::{Array, Assets, Benchmark, Extra, Footprint, Offer, Outputs, Result, Setup, Variant, Work};
 use picture::Picture;
 use std::path::PathBuf;
 
@@ -145,6 +145,14 @@ impl Benchmark for DirectConv {
 
     fn check(&self, outputs: &Outputs) -> Verdict {
         self.convolution.check(outputs)
+    }
+
+    fn expected(&self, outputs: &Outputs) -> Vec<Expected> {
+        self.convolution.expected(outputs)
+    }
+
+    fn offer(&self) -> Result<Offer<'_>> {
+        self.convolution.offer()
     }
 
     fn inputs(&self) -> Vec<(&str, Array)> {

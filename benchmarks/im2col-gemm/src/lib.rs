@@ -8,8 +8,8 @@ mod winograd;
 
 use kernelmark_conv::peers::{clblast, cudnn};
 use kernelmark_conv::{Args, Between, Case, Conv, Convolution};
-use kernelmark_harness::check::Verdict;
-use kernelmark_harness::{Array, Assets, Benchmark, Outputs, Result, Setup, Variant, Work};
+use kernelmark_harness::check::{Expected, Verdict};
+use kernelmark_harness::{Array, Assets, Benchmark, Offer, Outputs, Result, Setup, Variant, Work};
 
 /// The tensors of a layer or a chain, and the right answer.
 pub struct Im2colGemm(Convolution);
@@ -69,6 +69,14 @@ impl Benchmark for Im2colGemm {
 
     fn check(&self, outputs: &Outputs) -> Verdict {
         self.0.check(outputs)
+    }
+
+    fn expected(&self, outputs: &Outputs) -> Vec<Expected> {
+        self.0.expected(outputs)
+    }
+
+    fn offer(&self) -> Result<Offer<'_>> {
+        self.0.offer()
     }
 
     fn inputs(&self) -> Vec<(&str, Array)> {

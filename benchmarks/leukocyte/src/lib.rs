@@ -9,8 +9,8 @@ pub mod video;
 use case::{Args, Case, Source};
 use imgvf::Batch;
 use imgvf::kernels::{self, Builder};
-use kernelmark_harness::check::Verdict;
-use kernelmark_harness::{Array, Assets, Benchmark, Extra, Outputs, Result, Setup, Variant, Work};
+use kernelmark_harness::check::{Expected, Verdict};
+use kernelmark_harness::{Array, Assets, Benchmark, Error, Extra, Offer, Outputs, Result, Setup, Variant, Work};
 use tracking::Tracking;
 
 /// One problem, and what its check needs.
@@ -83,6 +83,17 @@ impl Benchmark for Leukocyte {
             Problem::Batch(batch) => batch.check(outputs),
             Problem::Tracking(tracking) => tracking.check(outputs),
         }
+    }
+
+    fn expected(&self, outputs: &Outputs) -> Vec<Expected> {
+        if let Problem::Batch(batch) = &self.0 { batch.expected(outputs) } else { Vec::new() }
+    }
+
+    fn offer(&self) -> Result<Offer<'_>> {
+        let Problem::Batch(batch) = &self.0 else {
+            return Err(Error::Unsupported("is for edge maps, not videos".into()));
+        };
+        Ok(batch.offer())
     }
 
     fn inputs(&self) -> Vec<(&str, Array)> {

@@ -9,8 +9,8 @@ use inputs::{GAP, Inputs, elements, gaps};
 use kernelmark_gemm::peers::{HostGemm, clblast, cublas, openblas};
 use kernelmark_gemm::product::{Product, product};
 use kernelmark_gemm::{self as gemm, Gemm, Launcher, Layout, Shape, ladder};
-use kernelmark_harness::check::{Mismatch, Reference, Verdict};
-use kernelmark_harness::{Array, Assets, Benchmark, Error, Outputs, Result, Setup, Variant, Work};
+use kernelmark_harness::check::{Expected, Mismatch, Reference, Verdict};
+use kernelmark_harness::{Array, Assets, Benchmark, Error, Offer, Outputs, Result, Setup, Variant, Work};
 use rayon::prelude::*;
 
 /// The operands of one product, and the right answer.
@@ -97,6 +97,24 @@ impl Benchmark for Sgemm {
             Some(index) => Err(Mismatch(format!("wrote {:e} at index {index}, in a gap of C", c[index]))),
             None => self.reference.check(&elements(c, layout)),
         }
+    }
+
+    fn expected(&self, _: &Outputs) -> Vec<Expected> {
+        let c = &self.case.shape.c;
+        vec![Expected::Near(self.reference.scattered(c.buffer_len(), |at| c.index(at / c.cols, at % c.cols)))]
+    }
+
+    fn offer(&self) -> Result<Offer<'_>> {
+        let (Shape { a, b, c, alpha, beta }, [m, n, k]) = (self.case.shape, self.case.shape.sizes());
+        let mut offer = Offer::default().number("m", m).number("n", n).number("k", k);
+        offer = offer.option("alpha", alpha, 1.0).option("beta", beta, 0.0).option("col_major", c.column_major, false);
+        offer = offer.option("trans_a", self.case.is_transposed(&a), false);
+        offer = offer.option("trans_b", self.case.is_transposed(&b), false);
+        for (name, layout) in [("a", a), ("b", b), ("c", c)] {
+            offer = offer.option(&format!("ld{name}"), layout.ld, layout.lines().1);
+            offer = offer.option(&format!("offset_{name}"), layout.offset, 0);
+        }
+        Ok(offer.input("a", &self.a).input("b", &self.b).output("c", c.buffer_len(), self.c.as_deref()))
     }
 
     fn inputs(&self) -> Vec<(&str, Array)> {

@@ -8,10 +8,10 @@ mod relatives;
 mod variants;
 
 use case::{Args, Case, Precision, Source};
-use kernelmark_harness::check::{Real, Reference, Verdict};
+use kernelmark_harness::check::{Expected, Real, Reference, Verdict};
 use kernelmark_harness::record::Preview;
 use kernelmark_harness::{
-    Arithmetic, Array, Assets, Benchmark, DeviceInfo, Error, Outputs, Result, Subcommand, Variant, Work, random,
+    Arithmetic, Array, Assets, Benchmark, DeviceInfo, Error, Offer, Outputs, Result, Subcommand, Variant, Work, random,
 };
 use kernelmark_sparse::market;
 use kernelmark_sparse::matrix::Matrix;
@@ -171,6 +171,17 @@ impl Benchmark for Spmv {
             Precision::F32 => self.reference.check(outputs.get::<f32>(0)),
             Precision::F64 => self.reference.check(outputs.get::<f64>(0)),
         }
+    }
+
+    fn expected(&self, _: &Outputs) -> Vec<Expected> {
+        vec![Expected::Near(self.reference.clone())]
+    }
+
+    fn offer(&self) -> Result<Offer<'_>> {
+        Ok(match self.precision {
+            Precision::F32 => Operands::<f32>::new(&self.matrix, &self.x).offer(),
+            Precision::F64 => Operands::<f64>::new(&self.matrix, &self.x).offer(),
+        })
     }
 
     fn inputs(&self) -> Vec<(&str, Array)> {

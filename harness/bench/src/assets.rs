@@ -116,7 +116,7 @@ impl Files {
 }
 
 /// The file that a line of a kernel includes.
-pub(crate) fn included(line: &str) -> Option<&str> {
+pub fn included(line: &str) -> Option<&str> {
     line.trim().strip_prefix("#include \"")?.split_once('"').map(|(file, _)| file)
 }
 

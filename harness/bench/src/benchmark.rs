@@ -1,7 +1,7 @@
 //! The contract between a benchmark and the harness.
 
-use crate::check::Verdict;
-use crate::{Arithmetic, Array, Assets, DeviceInfo, Outputs, Result, Setup, Subcommand, Work};
+use crate::check::{Expected, Verdict};
+use crate::{Arithmetic, Array, Assets, DeviceInfo, Error, Offer, Outputs, Result, Setup, Subcommand, Work};
 use kernelmark_model::{Kind, Part, Preview};
 
 /// One generated problem (inputs and reference), and through its associated items the benchmark as a whole.
@@ -42,6 +42,14 @@ pub trait Benchmark: Sized + 'static {
     /// The output in its logical shape, for `--save-arrays`.
     fn output(&self, outputs: &Outputs) -> Array {
         Array::first_of(outputs)
+    }
+    /// The sizes and buffers that a user's own kernel can be given.
+    fn offer(&self) -> Result<Offer<'_>> {
+        Err(Error::Input(format!("{} offers nothing to a manifest", Self::NAME)))
+    }
+    /// The check of each output as data, for `--export`. `outputs` are those of a launch that has passed, or none.
+    fn expected(&self, _outputs: &Outputs) -> Vec<Expected> {
+        Vec::new()
     }
     /// What is made of an output that has passed its check.
     fn extras(&self) -> Vec<Extra<'_>> {

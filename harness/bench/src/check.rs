@@ -49,6 +49,21 @@ pub struct Reference {
     norm_bound: f64,
 }
 
+/// The check of one output buffer as data, for a program that has none of this code.
+pub enum Expected {
+    /// Floats, in the buffer's order.
+    Near(Reference),
+    /// These bytes.
+    Exactly(Vec<u8>),
+}
+
+impl Expected {
+    /// Of integers.
+    pub fn exactly<T: Element>(values: &[T]) -> Self {
+        Self::Exactly(bytemuck::cast_slice(values).to_vec())
+    }
+}
+
 impl Reference {
     /// Row-major `values`, each with its own absolute tolerance.
     ///
@@ -91,6 +106,32 @@ impl Reference {
     /// How far each element may be from its value.
     pub fn tolerances(&self) -> &[f64] {
         &self.tolerances
+    }
+
+    /// The right answer.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// The most that the squares of all errors may add up to.
+    pub fn most_squared_error(&self) -> f64 {
+        Some((self.norm * self.norm_bound).powi(2)).filter(|most| *most > 0.0).unwrap_or(f64::INFINITY)
+    }
+
+    /// The same for a buffer of `len` elements that has each at its `place`. The others must be left as poison, which
+    /// a negative tolerance says.
+    pub fn scattered(&self, len: usize, place: impl Fn(usize) -> usize) -> Self {
+        let (mut values, mut tolerances) = (vec![f64::NAN; len], vec![-1.0; len]);
+        for index in 0..self.values.len() {
+            (values[place(index)], tolerances[place(index)]) = (self.values[index], self.tolerances[index]);
+        }
+        Self { shape: vec![len], values, tolerances, ..*self }
+    }
+
+    /// The one that checks as [`Reference::check_loosely`] does.
+    pub fn loosened(&self, tolerance: f64, norm_bound: f64) -> Self {
+        let norm_bound = if self.norm_bound.is_finite() { norm_bound } else { f64::INFINITY };
+        Self { tolerances: vec![tolerance; self.values.len()], norm_bound, ..self.clone() }
     }
 
     /// Applies a function that never widens a difference, such as ReLU. The bounds stay those of its argument.
@@ -153,7 +194,7 @@ impl Reference {
 }
 
 /// The check of integers and bytes: row-major `actual` must be `expected`, which has that shape.
-pub fn exactly<T: Element + Eq + Display>(shape: &[usize], expected: &[T], actual: &[T]) -> Verdict {
+pub fn exactly<T: Element + PartialEq + Display>(shape: &[usize], expected: &[T], actual: &[T]) -> Verdict {
     require_length(actual.len(), expected.len())?;
     let mut wrong = expected.iter().zip(actual).enumerate().filter(|(_, (expected, actual))| expected != actual);
     let Some((first, (wanted, found))) = wrong.next() else { return Ok(Accuracy::default()) };
@@ -172,7 +213,8 @@ fn place(index: usize, shape: &[usize]) -> String {
     format!("at index {index} {position:?}")
 }
 
-fn is_poison<T: Element>(value: &T) -> bool {
+/// Whether it is what an element holds before it is written.
+pub fn is_poison<T: Element>(value: &T) -> bool {
     bytemuck::bytes_of(value).iter().all(|&byte| byte == POISON)
 }
 

@@ -1,15 +1,16 @@
 //! A benchmark as a value, so that one program can hold several, and make some as it runs.
 
-use crate::check::Verdict;
+use crate::check::{Expected, Verdict};
 use crate::typed::Typed;
 use crate::{
-    Arithmetic, Array, Benchmark, Catalogue, DeviceInfo, Error, Extra, Files, Footprint, Outputs, Result, Setup,
+    Arithmetic, Array, Benchmark, Catalogue, DeviceInfo, Error, Extra, Files, Footprint, Offer, Outputs, Result, Setup,
     Subcommand, Work,
 };
 use clap::{ArgMatches, Command};
 use kernelmark_model::{AUTO, Kind, Part, Preview};
 use std::marker::PhantomData;
-use std::sync::OnceLock;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 /// A benchmark as the harness holds it. Its fields are as the items of [`Benchmark`].
 pub struct Entry {
@@ -27,12 +28,12 @@ pub struct Entry {
     pub variants: Vec<VariantSpec>,
     /// Its commands other than running.
     pub subcommands: Vec<Subcommand>,
-    problems: Box<dyn Problems>,
+    problems: Arc<dyn Problems>,
     catalogue: OnceLock<Catalogue>,
 }
 
 /// A [`crate::Variant`] as plain data.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct VariantSpec {
     /// Its name.
     pub name: String,
@@ -42,7 +43,22 @@ pub struct VariantSpec {
     pub left_out_of: Vec<String>,
     /// Whether it is a peer that builds OpenCL programs of its own.
     pub builds_programs: bool,
+    /// What a user's own has in place of the benchmark's code.
+    pub guest: Option<Guest>,
 }
+
+/// A variant that a user has added to a benchmark.
+#[derive(Clone)]
+pub struct Guest {
+    /// The file that describes it.
+    pub manifest: PathBuf,
+    /// It changes with that description.
+    pub fingerprint: String,
+    /// Declares it.
+    pub set_up: Arc<GuestSetup>,
+}
+
+type GuestSetup = dyn Fn(&mut Setup, Offer) -> Result<()> + Send + Sync;
 
 /// A [`crate::Case`] as plain data.
 #[derive(Clone, Debug, Default)]
@@ -84,15 +100,29 @@ pub trait Problem {
     fn check(&self, outputs: &Outputs) -> Verdict;
     fn inputs(&self) -> Vec<(&str, Array)>;
     fn output(&self, outputs: &Outputs) -> Array;
-    fn extras(&self) -> Vec<Extra<'_>>;
-    fn preview(&self) -> Option<(&str, Preview)>;
+    fn offer(&self) -> Result<Offer<'_>>;
+    fn expected(&self, outputs: &Outputs) -> Vec<Expected>;
     fn arithmetic(&self) -> Arithmetic;
     fn avoidable_work(&self) -> Work;
+    fn extras(&self) -> Vec<Extra<'_>> {
+        Vec::new()
+    }
+    fn preview(&self) -> Option<(&str, Preview)> {
+        None
+    }
     /// Whether `auto` may stand for that variant.
-    fn admits(&self, variant: &str, device: &DeviceInfo) -> bool;
-    fn excerpt(&self) -> Option<Box<dyn Problem>>;
-    fn exact_twin(&self) -> Option<Box<dyn Problem>>;
-    fn smaller(&self, share: f64) -> Option<(Box<dyn Problem>, f64)>;
+    fn admits(&self, _variant: &str, _device: &DeviceInfo) -> bool {
+        true
+    }
+    fn excerpt(&self) -> Option<Box<dyn Problem>> {
+        None
+    }
+    fn exact_twin(&self) -> Option<Box<dyn Problem>> {
+        None
+    }
+    fn smaller(&self, _share: f64) -> Option<(Box<dyn Problem>, f64)> {
+        None
+    }
 }
 
 fn owned(words: &[&str]) -> Vec<String> {
@@ -113,7 +143,7 @@ impl Entry {
             sets: name.into(),
             variants,
             subcommands,
-            problems,
+            problems: problems.into(),
             catalogue,
         }
     }
@@ -125,6 +155,7 @@ impl Entry {
             kind: v.kind,
             left_out_of: owned(v.left_out_of),
             builds_programs: v.builds_programs,
+            guest: None,
         });
         Self {
             about: B::ABOUT.into(),
@@ -133,6 +164,34 @@ impl Entry {
             sets: B::SETS.into(),
             subcommands: B::subcommands(),
             ..Self::new(B::NAME, variants.collect(), Box::new(Typed::<B>(PhantomData)))
+        }
+    }
+
+    /// One to add variants and files to. It has no subcommands.
+    pub fn copy(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            about: self.about.clone(),
+            examples: self.examples.clone(),
+            files: self.files.clone(),
+            sets: self.sets.clone(),
+            variants: self.variants.clone(),
+            subcommands: Vec::new(),
+            problems: self.problems.clone(),
+            catalogue: OnceLock::new(),
+        }
+    }
+
+    /// The user's own variant of that name.
+    pub fn guest(&self, variant: &str) -> Option<&Guest> {
+        self.variants.iter().find(|own| own.name == variant)?.guest.as_ref()
+    }
+
+    /// Declares a variant for one of its problems.
+    pub fn set_up(&self, variant: &str, problem: &dyn Problem, setup: &mut Setup) -> Result<()> {
+        match self.guest(variant) {
+            Some(guest) => (guest.set_up)(setup, problem.offer()?),
+            None => problem.set_up(variant, setup),
         }
     }
 

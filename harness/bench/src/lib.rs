@@ -9,6 +9,8 @@ mod benchmark;
 pub mod check;
 pub mod entry;
 pub mod kernel_dir;
+pub mod npy;
+pub mod offer;
 mod params;
 pub mod random;
 pub mod sets;
@@ -18,7 +20,7 @@ mod subcommand;
 mod typed;
 
 pub use array::Array;
-pub use assets::{Assets, Files, cache_folder};
+pub use assets::{Assets, Files, cache_folder, included};
 pub use benchmark::{Benchmark, Case, Extra, Footprint, Variant};
 pub use entry::Entry;
 #[doc(hidden)]
@@ -26,6 +28,7 @@ pub use include_dir as embedding;
 pub use kernelmark_device::{self as device, Buffer, Defines, Grid, Local, Outputs};
 pub use kernelmark_model::files::write_atomically;
 pub use kernelmark_model::{self as record, Arithmetic, DeviceInfo, Error, Result, Work, note, require};
+pub use offer::Offer;
 pub use params::{Catalogue, Params};
 pub use setup::{Declared, Setup};
 pub use subcommand::Subcommand;

@@ -2,8 +2,8 @@
 
 use crate::{Arithmetic, Buffer, Defines, DeviceInfo, Entry, Error, Grid, Outputs, Params, Result, note, require};
 use kernelmark_device::{
-    Application, ApplicationRunner, Argument, Device, Element, HostRunner, Image, Kernel, LibraryCall, Main, Plan,
-    Program, Queue, Runner, Source,
+    Application, ApplicationRunner, Argument, Device, Element, HostRunner, Image, Kernel, LibraryCall, Main, Parameter,
+    Plan, Program, Queue, Runner, Source, Stale,
 };
 use kernelmark_model::text::fingerprint;
 use kernelmark_model::{Attachment, Costs, Kind, Record, Settings, Values};
@@ -55,6 +55,21 @@ impl<'a> Setup<'a> {
             None => setup.external.unwrap_or(Box::new(setup.plan)),
         };
         Ok(Declared { runner, programs: setup.programs, output_bytes })
+    }
+
+    /// The outputs of other commands, which run at once and without the user's parameters and options: after poison, and
+    /// after zeros.
+    pub fn evaluate(&self, declare: impl FnOnce(&mut Setup) -> Result<()>) -> Result<[Outputs; 2]> {
+        let plain = (&Settings::default(), &Values::new());
+        let mut runner = Setup::declare(self.device, self.entry, plain, &mut Record::default(), declare)?.runner;
+        let mut after = |stale: Option<Stale>| {
+            runner.poison()?;
+            stale.iter().try_for_each(|stale| runner.spoil(stale))?;
+            runner.restore().and_then(|()| runner.run(1))?;
+            let readback = runner.read_back()?;
+            readback.overrun.map_or(Ok(readback.outputs), |why| Err(Error::Wrong(why)))
+        };
+        Ok([after(None)?, after(Some(Stale::ZEROS))?])
     }
 
     /// The device's limits.
@@ -198,6 +213,16 @@ impl<'a> Setup<'a> {
         Ok(program)
     }
 
+    /// The names of a program's kernels. This builds it.
+    pub fn kernels(&self, program: &Program) -> Result<Vec<String>> {
+        program.kernels(self.device)
+    }
+
+    /// The parameters of one of them, where the driver knows them.
+    pub fn parameters(&self, program: &Program, kernel: &str) -> Result<Vec<Option<Parameter>>> {
+        program.parameters(self.device, kernel)
+    }
+
     /// Adds a kernel launch.
     pub fn launch(&mut self, program: &Program, kernel: &str, grid: Grid, arguments: &[&dyn Argument]) -> Result<()> {
         self.plan.add_kernel(Kernel::new(self.device, program, kernel, grid, arguments)?);
@@ -219,7 +244,7 @@ impl<'a> Setup<'a> {
     }
 
     /// Adds a command that zeroes a buffer.
-    pub fn zero<T: Element>(&mut self, buffer: &Buffer<T>) {
+    pub fn zero(&mut self, buffer: &dyn Argument) {
         self.plan.add_zeroing(buffer);
     }
 

@@ -28,7 +28,10 @@ struct Shortlists {
 /// The candidates on a device, the likeliest first. Without a list, they are all of the benchmark's own variants.
 pub fn load(entry: &Entry, device: &DeviceInfo) -> Result<Vec<Candidate>> {
     let Shortlists { cpu, gpu } = entry.files.toml(&format!("shortlists/{}.toml", entry.name))?;
-    let own = entry.variants.iter().filter(|variant| variant.kind != Kind::Peer && variant.name != AUTO);
+    let own = entry
+        .variants
+        .iter()
+        .filter(|variant| variant.kind != Kind::Peer && variant.name != AUTO && variant.guest.is_none());
     let all = || own.map(|variant| Candidate { variant: variant.name.clone(), ..Candidate::default() }).collect();
     let candidates = if device.is_cpu() { cpu } else { gpu }.unwrap_or_else(all);
     candidates.iter().try_for_each(|candidate| entry.kind(&candidate.variant).map(drop))?;

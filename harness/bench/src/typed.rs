@@ -1,8 +1,8 @@
 //! A [`Benchmark`] with its types erased.
 
-use crate::check::Verdict;
+use crate::check::{Expected, Verdict};
 use crate::entry::{CaseSpec, Problem, Problems, usage};
-use crate::{Arithmetic, Array, Benchmark, Case, DeviceInfo, Error, Extra, Outputs, Result, Setup, Work};
+use crate::{Arithmetic, Array, Benchmark, Case, DeviceInfo, Error, Extra, Offer, Outputs, Result, Setup, Work};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use kernelmark_model::Preview;
 use std::marker::PhantomData;
@@ -68,6 +68,14 @@ impl<B: Benchmark> Problem for Generated<B> {
 
     fn output(&self, outputs: &Outputs) -> Array {
         self.0.output(outputs)
+    }
+
+    fn offer(&self) -> Result<Offer<'_>> {
+        self.0.offer()
+    }
+
+    fn expected(&self, outputs: &Outputs) -> Vec<Expected> {
+        self.0.expected(outputs)
     }
 
     fn extras(&self) -> Vec<Extra<'_>> {

@@ -35,7 +35,8 @@ pub trait Element: bytemuck::Pod + Send + Sync {
 macro_rules! elements {
     ($($type:ty: $name:literal),*) => {
         $(impl Element for $type { const NAME: &'static str = $name; const IS_FLOAT: bool = matches!($name.as_bytes(), b"float" | b"double"); })*
-        pub(super) const ELEMENT_NAMES: &[&str] = &[$($name),*];
+        /// Of every [`Element`].
+        pub const ELEMENT_NAMES: &[&str] = &[$($name),*];
     };
 }
 elements!(f32: "float", f64: "double", i8: "char", u8: "uchar", i16: "short", u16: "ushort", i32: "int", u32: "uint", i64: "long", u64: "ulong");
@@ -176,7 +177,7 @@ impl Memory {
 
     /// The digest of the contents. They stay on the device, and so in its caches; `total` is a word to work in.
     pub(super) fn digest(self: &Rc<Self>, device: &Device, total: &Rc<Self>) -> Result<u32> {
-        if device.info.is_simulated() {
+        if device.info.is_simulated() || device.is_bare.get() {
             return Ok(contents::digest(&self.read::<u8>(device)?.0));
         }
         total.fill(device, 0)?;

@@ -6,6 +6,7 @@ use super::handle::{Event, Handle, failed};
 use super::{Defines, DeviceInfo, Grid, HostMemory, Kernel, Program, info};
 use crate::{Error, Result};
 use cl3::command_queue as queue;
+use kernelmark_model::KernelFacts;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ffi::c_void;
@@ -36,6 +37,10 @@ pub struct Device {
     pub(super) held_ms: Cell<f64>,
     /// Large inputs that are on it, with the milliseconds that each took to upload.
     pub(super) uploads: RefCell<Vec<(Weak<Memory>, f64)>>,
+    /// The kernels that have been queued, while anyone wants to know.
+    pub(super) launched: RefCell<Option<Vec<KernelFacts>>>,
+    /// Whether it runs no kernels but the variants' own.
+    pub(super) is_bare: Cell<bool>,
     eviction: OnceCell<Rc<Memory>>,
     pub(super) queue: Handle,
     pub(super) context: Handle,
@@ -56,7 +61,7 @@ impl Device {
         let alignment = device.mem_base_addr_align().map_err(|error| opening(error.0))? as usize / 8;
         // Oclgrind sees every access past a buffer's end itself, and a guard band would hide them from it.
         let guard = if info.is_simulated() { 0 } else { alignment.max(16 << 10) };
-        let (programs, helpers, clock_faults, held_ms, uploads, eviction) = Default::default();
+        let (programs, helpers, clock_faults, held_ms, uploads, launched, is_bare, eviction) = Default::default();
         Ok(Rc::new(Self {
             info,
             id: device.id(),
@@ -66,6 +71,8 @@ impl Device {
             clock_faults,
             held_ms,
             uploads,
+            launched,
+            is_bare,
             eviction,
             queue,
             context,
@@ -75,6 +82,22 @@ impl Device {
     /// The bytes that its buffers may take together. Where they are in the host's memory, that has limits too.
     pub fn usable_memory(&self) -> u64 {
         self.info.global_memory.min(if self.info.shares_host_memory { HostMemory::limit().bytes } else { u64::MAX })
+    }
+
+    /// From now on, it launches nothing of its own. Its events then go untested, so times are by the host's clock.
+    pub fn forgo_calibration(&self) {
+        self.is_bare.set(true);
+        let _ = self.clock_faults[0].set(Some("events are not tested under --launches".into()));
+    }
+
+    /// Also returns the kernels that `work` queues.
+    pub fn noting_kernels<T>(&self, work: impl FnOnce() -> T) -> (T, Vec<KernelFacts>) {
+        self.launched.replace(Some(Vec::new()));
+        (work(), self.launched.take().unwrap_or_default())
+    }
+
+    pub(super) fn is_helper(&self, program: &Program) -> bool {
+        self.helpers.get().is_some_and(|helpers| std::ptr::eq(helpers.source(), program.source()))
     }
 
     /// The `cl_command_queue`.

@@ -9,7 +9,11 @@ use std::ptr::{null, null_mut};
 use std::rc::Rc;
 
 /// An `image2d_t` whose texels are four `uint`s, which every device with images supports. It has no guard bands.
-pub struct Image(pub(super) Rc<Handle>);
+#[derive(Clone)]
+pub struct Image {
+    pub(super) handle: Rc<Handle>,
+    height: usize,
+}
 
 impl Image {
     /// The texels in a row.
@@ -46,6 +50,17 @@ impl Image {
                 unsafe { queue::enqueue_write_image(queue, image.raw(), 1, origin, region, 0, 0, from, 0, null()) };
             Ok(vec![event.map(Event::new).map_err(failed("copying to an image"))?])
         })?;
-        Ok((Self(Rc::new(image)), ms))
+        Ok((Self { handle: Rc::new(image), height }, ms))
+    }
+
+    pub(super) fn read(&self, device: &Device) -> Result<Vec<u8>> {
+        let (origin, region) = ([0; 3], [Self::WIDTH, self.height, 1]);
+        let mut texels = vec![0_u8; 16 * Self::WIDTH * self.height];
+        let (queue, image, to) = (device.queue.raw(), self.handle.raw(), texels.as_mut_ptr().cast());
+        // SAFETY: the read blocks, and `texels` has room for the whole region.
+        let event = unsafe {
+            queue::enqueue_read_image(queue, image, 1, origin.as_ptr(), region.as_ptr(), 0, 0, to, 0, null())
+        };
+        event.map(Event::new).map(|_| texels).map_err(failed("copying from an image"))
     }
 }

@@ -1,74 +1,23 @@
 //! A kernel with its arguments checked and set.
 
-use super::buffer::{ELEMENT_NAMES, Memory};
+use super::buffer::Memory;
 use super::handle::{Event, Handle, failed};
-use super::{Buffer, Device, Element, Grid, Image, Program};
+use super::recipe::Command;
+use super::{Argument, Device, Grid, Parameter, Program, Value};
 use crate::{Error, Result, require};
 use cl3::error_codes as codes;
 use cl3::kernel as cl;
+use kernelmark_model::KernelFacts;
 use std::cell::{OnceCell, RefCell};
 use std::ffi::CString;
-use std::marker::PhantomData;
 use std::ptr::{null, null_mut};
 use std::rc::{Rc, Weak};
-
-/// What a kernel can be given: a [`Buffer`], an [`Image`], a [`Local`] or one [`Element`].
-pub trait Argument {
-    #[doc(hidden)]
-    fn value(&self) -> Value;
-}
-
-/// An array in local memory, whose length is given at the launch.
-pub struct Local<T>(usize, PhantomData<T>);
-
-impl<T: Element> Local<T> {
-    /// Of that many elements.
-    pub fn new(len: usize) -> Self {
-        // OpenCL has no empty ones.
-        Self(len.max(1), PhantomData)
-    }
-}
-
-/// An argument, and the type of its elements.
-pub struct Value(Content, &'static str);
-
-enum Content {
-    Scalar(Vec<u8>),
-    Buffer(Rc<Memory>),
-    Image(Rc<Handle>),
-    /// Of that many bytes.
-    Local(usize),
-}
-
-impl<T: Element> Argument for T {
-    fn value(&self) -> Value {
-        Value(Content::Scalar(bytemuck::bytes_of(self).to_vec()), T::NAME)
-    }
-}
-
-impl<T: Element> Argument for Buffer<T> {
-    fn value(&self) -> Value {
-        Value(Content::Buffer(self.memory.clone()), T::NAME)
-    }
-}
-
-impl<T: Element> Argument for Local<T> {
-    fn value(&self) -> Value {
-        Value(Content::Local(self.0.saturating_mul(size_of::<T>())), T::NAME)
-    }
-}
-
-impl Argument for Image {
-    fn value(&self) -> Value {
-        Value(Content::Image(self.0.clone()), "image2d_t")
-    }
-}
 
 /// A kernel of a built program, which all its launches share.
 pub(super) struct Function {
     handle: Handle,
-    /// The type of each parameter. A program built from a binary may not know them; the driver still checks their sizes.
-    parameters: Vec<Option<String>>,
+    /// Where they are not known, the driver still checks their sizes.
+    pub parameters: Vec<Option<Parameter>>,
     /// The arguments that are set.
     given: RefCell<Weak<Vec<Value>>>,
 }
@@ -80,16 +29,13 @@ impl Function {
         let handle = cl::create_kernel(program.raw(), &c_name).map_err(failed(&action))?;
         let handle = Handle::new(handle, cl::release_kernel);
         let count = u32::from(cl::get_kernel_info(handle.raw(), cl::CL_KERNEL_NUM_ARGS).map_err(failed(&action))?);
-        let declared = |index| {
-            let ask = |what| cl::get_kernel_arg_info(handle.raw(), index, what).ok();
-            let is_local = u32::from(ask(cl::CL_KERNEL_ARG_ADDRESS_QUALIFIER)?) == cl::CL_KERNEL_ARG_ADDRESS_LOCAL;
-            Some(format!("{}{}", if is_local { LOCAL } else { "" }, String::from(ask(cl::CL_KERNEL_ARG_TYPE_NAME)?)))
-        };
-        Ok(Self { parameters: (0..count).map(declared).collect(), handle, given: RefCell::default() })
+        let parameters = (0..count).map(|index| Parameter::of(&handle, index)).collect();
+        Ok(Self { parameters, handle, given: RefCell::default() })
     }
 }
 
-const LOCAL: &str = "local ";
+/// The most kernels that a device keeps the facts of.
+const MOST_FACTS: usize = 64;
 
 /// One launch, ready to be queued any number of times. Its program need not be built before the first.
 pub struct Kernel {
@@ -111,9 +57,7 @@ impl Kernel {
     ) -> Result<Self> {
         grid.fit(&device.info)?;
         let values: Vec<_> = arguments.iter().map(|argument| argument.value()).collect();
-        let add = |sum: u64, value: &Value| {
-            if let Content::Local(bytes) = value.0 { sum.saturating_add(bytes as u64) } else { sum }
-        };
+        let add = |sum: u64, value: &Value| sum.saturating_add(value.local_bytes() as u64);
         let (local, limit) = (values.iter().fold(0, add), device.info.local_memory);
         require!(local <= limit, "needs {local} bytes of local memory, and the device has {limit}");
         Ok(Self {
@@ -137,9 +81,7 @@ impl Kernel {
         }
         for (index, (value, declared)) in self.arguments.iter().zip(&function.parameters).enumerate() {
             if let Some(declared) = declared.as_ref().filter(|declared| !value.suits(declared)) {
-                let (space, pointer) =
-                    (if value.is_local() { LOCAL } else { "" }, if value.is_pointer() { "*" } else { "" });
-                let given = format!("{space}{}{pointer}", value.1);
+                let given = value.parameter();
                 return Err(Error::Driver(format!("argument {index} of kernel {name} is {declared}, not {given}")));
             }
         }
@@ -157,6 +99,12 @@ impl Kernel {
                 .map_err(|code| failed(&format!("setting up kernel {}", self.name))(code))?;
         }
         function.given.replace(Rc::downgrade(&self.arguments));
+        if let Some(all) = device.launched.borrow_mut().as_mut().filter(|all| all.len() < MOST_FACTS)
+            && !device.is_helper(&self.program)
+        {
+            let facts = self.facts(device, function);
+            all.extend((!all.contains(&facts)).then_some(facts));
+        }
         let (global, local) =
             (self.grid.global.as_ptr(), self.grid.local.as_ref().map_or(null(), |local| local.as_ptr()));
         let mut event = null_mut();
@@ -172,6 +120,20 @@ impl Kernel {
         }
     }
 
+    /// Its arguments must be set, since those in local memory count.
+    fn facts(&self, device: &Device, function: &Function) -> KernelFacts {
+        let ask = |what| cl::get_kernel_work_group_info(function.handle.raw(), device.id, what).ok().map(u64::from);
+        let [local_bytes, private_bytes] = [cl::CL_KERNEL_LOCAL_MEM_SIZE, cl::CL_KERNEL_PRIVATE_MEM_SIZE].map(ask);
+        let Grid { global, local } = self.grid;
+        KernelFacts { name: self.name.clone(), global, local, local_bytes, private_bytes }
+    }
+
+    pub(super) fn command(&self, device: &Device, index_of: &dyn Fn(&Rc<Memory>) -> usize) -> Result<Command> {
+        let arguments = self.arguments.iter().map(|value| value.operand(device, index_of)).collect::<Result<_>>()?;
+        let (source, Grid { global, local }) = (self.program.source().clone(), self.grid);
+        Ok(Command::Kernel { source, name: self.name.clone(), global, local, arguments })
+    }
+
     /// The kernel's own group limit is consulted only after a refusal: NVIDIA reports 256 for kernels that run 1024.
     fn refusal(&self, device: &Device, function: &Function, code: i32) -> Error {
         let limit = cl::get_kernel_work_group_info(function.handle.raw(), device.id, cl::CL_KERNEL_WORK_GROUP_SIZE);
@@ -182,43 +144,5 @@ impl Kernel {
             ),
             _ => failed(&format!("launching kernel {name}"))(code),
         }
-    }
-}
-
-impl Value {
-    fn set(&self, kernel: &Handle, index: u32) -> Result<(), i32> {
-        let kernel = kernel.raw();
-        // SAFETY: the call copies a scalar's bytes or a live `cl_mem`; a local array has a size and no value; and a shared
-        // pointer is into a live allocation of `clSVMAlloc`.
-        unsafe {
-            let set_object = |object: *mut std::ffi::c_void| {
-                cl::set_kernel_arg(kernel, index, size_of_val(&object), (&raw const object).cast())
-            };
-            match &self.0 {
-                Content::Scalar(bytes) => cl::set_kernel_arg(kernel, index, bytes.len(), bytes.as_ptr().cast()),
-                Content::Local(bytes) => cl::set_kernel_arg(kernel, index, *bytes, null()),
-                Content::Image(image) => set_object(image.raw()),
-                Content::Buffer(memory) => match memory.shared_pointer() {
-                    Some(pointer) => cl::set_kernel_arg_svm_pointer(kernel, index, pointer),
-                    None => set_object(memory.raw()),
-                },
-            }
-        }
-    }
-
-    fn is_local(&self) -> bool {
-        matches!(self.0, Content::Local(_))
-    }
-
-    fn is_pointer(&self) -> bool {
-        matches!(self.0, Content::Buffer(_) | Content::Local(_))
-    }
-
-    /// Whether this fits a parameter of the declared type. An array may be taken as vectors, and a typedef as anything.
-    fn suits(&self, declared: &str) -> bool {
-        let pointee =
-            declared.trim_start_matches(LOCAL).trim_end_matches(|c: char| c == '*' || c == ' ' || c.is_ascii_digit());
-        (declared.starts_with(LOCAL), declared.ends_with('*')) == (self.is_local(), self.is_pointer())
-            && (pointee == self.1 || !ELEMENT_NAMES.contains(&pointee))
     }
 }

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod application;
+mod argument;
 mod buffer;
 mod clock;
 mod contents;
@@ -16,13 +17,15 @@ mod install;
 mod kernel;
 mod plan;
 mod program;
+pub mod recipe;
 mod runner;
 mod select;
 mod shared;
 mod step;
 
 pub use application::{Application, ApplicationRunner, Main};
-pub use buffer::{Buffer, Element, GUARD_WORD, POISON};
+pub use argument::{Argument, Local, Parameter, Space, Value};
+pub use buffer::{Buffer, ELEMENT_NAMES, Element, GUARD_WORD, POISON};
 pub use contents::{Stale, digest};
 pub use context::Device;
 pub use grid::Grid;
@@ -30,10 +33,10 @@ pub use host::HostRunner;
 pub use host_memory::{HostMemory, Setter, keep_freed_memory};
 pub use image::Image;
 pub use info::list;
-pub use kernel::{Argument, Kernel, Local};
+pub use kernel::Kernel;
 pub use kernelmark_model::{DeviceInfo, DeviceKind};
 pub use plan::{Mark, Plan};
-pub use program::{Defines, Program, Source};
+pub use program::{Defines, Program, SM_90A_MARK, Source};
 pub use runner::{Outputs, Pulse, Readback, Runner};
 pub use select::{for_ranks, select};
 pub use step::{LibraryCall, Queue};

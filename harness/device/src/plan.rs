@@ -3,9 +3,11 @@
 use super::buffer::Memory;
 use super::clock::Ends;
 use super::handle::Event;
+use super::recipe::{Contents, Recipe};
 use super::step::Step;
 use super::{
-    Buffer, Device, Element, Image, Kernel, LibraryCall, Outputs, POISON, Queue, Readback, Runner, Stale, digest,
+    Argument, Buffer, Device, Element, Image, Kernel, LibraryCall, Outputs, POISON, Queue, Readback, Runner, Stale,
+    digest,
 };
 use bytesize::ByteSize;
 use kernelmark_model::{Costs, Mismatch, Result, Stage, Timer, require};
@@ -44,7 +46,8 @@ pub struct Plan {
     /// With whether each is an output of floats, which may have gaps.
     poisoned: Vec<(Rc<Memory>, bool)>,
     restored: Vec<Restored>,
-    outputs: Vec<(Rc<Memory>, Download)>,
+    /// With the type of their elements.
+    outputs: Vec<(Rc<Memory>, &'static str, Download)>,
     /// Where digests are added up.
     total: OnceCell<Rc<Memory>>,
     /// The workspaces that later commands may have, and those that they may not.
@@ -163,7 +166,7 @@ impl Plan {
             }
             None => self.poisoned.push((memory.clone(), T::IS_FLOAT)),
         }
-        self.outputs.push((memory, |memory, device, outputs| {
+        self.outputs.push((memory, T::NAME, |memory, device, outputs| {
             memory.read::<T>(device).map(|(values, ms)| (outputs.with(values), ms))
         }));
         Ok(buffer)
@@ -171,7 +174,7 @@ impl Plan {
 
     /// The bytes of all outputs.
     pub fn output_bytes(&self) -> usize {
-        self.outputs.iter().map(|(memory, _)| memory.bytes).sum()
+        self.outputs.iter().map(|(memory, ..)| memory.bytes).sum()
     }
 
     /// Adds a launch.
@@ -180,8 +183,8 @@ impl Plan {
     }
 
     /// Adds a command that zeroes a buffer.
-    pub fn add_zeroing<T>(&mut self, buffer: &Buffer<T>) {
-        self.steps.push(Step::Zero(buffer.memory.clone()));
+    pub fn add_zeroing(&mut self, buffer: &dyn Argument) {
+        self.steps.extend(buffer.value().memory().map(Step::Zero));
     }
 
     /// Adds the commands that let the host read and change a buffer.
@@ -294,8 +297,23 @@ impl Runner for Plan {
     }
 
     fn digest(&mut self) -> Result<Option<u32>> {
-        let add = |sum: u32, (memory, _): &(_, _)| Ok(sum.rotate_left(1).wrapping_add(self.digest_of(memory)?));
+        let add = |sum: u32, (memory, ..): &(_, _, _)| Ok(sum.rotate_left(1).wrapping_add(self.digest_of(memory)?));
         self.outputs.iter().try_fold(0, add).map(Some)
+    }
+
+    fn recipe(&self) -> Result<Recipe> {
+        let is_original = |memory: &&Rc<Memory>| self.restored.iter().any(|one| Rc::ptr_eq(&one.original, memory));
+        let all = Vec::from_iter(self.guarded.iter().map(|(_, memory)| memory).filter(|memory| !is_original(memory)));
+        let contents = |memory: &&Rc<Memory>| {
+            let original = self.restored.iter().find(|one| Rc::ptr_eq(&one.memory, memory)).map(|one| &one.original);
+            let initial = original.or(memory.sealed.get().map(|_| *memory)).map(|from| from.read(&self.device));
+            let output = self.outputs.iter().enumerate().find(|(_, (output, ..))| Rc::ptr_eq(output, memory));
+            let output = output.map(|(index, (_, element, _))| (index, *element));
+            Ok(Contents { bytes: memory.bytes, initial: initial.transpose()?.map(|(bytes, _)| bytes), output })
+        };
+        let index_of = |memory: &Rc<Memory>| all.iter().take_while(|other| !Rc::ptr_eq(other, memory)).count();
+        let commands = self.steps.iter().map(|step| step.command(&self.device, &index_of)).collect::<Result<_>>()?;
+        Ok(Recipe { buffers: all.iter().map(contents).collect::<Result<_>>()?, commands })
     }
 
     fn changed_input(&mut self) -> Result<Option<usize>> {
@@ -320,7 +338,7 @@ impl Runner for Plan {
 
     fn read_back(&mut self) -> Result<Readback> {
         let mut readback = Readback { overrun: self.overrun()?, ..Readback::default() };
-        for (memory, download) in &self.outputs {
+        for (memory, _, download) in &self.outputs {
             let (outputs, ms) = download(memory, &self.device, readback.outputs)?;
             readback = Readback { outputs, download_ms: readback.download_ms + ms, ..readback };
         }

@@ -1,8 +1,8 @@
 //! Building programs, with the compiler's log when that fails.
 
-use super::Device;
 use super::handle::{Handle, failed};
 use super::kernel::Function;
+use super::{Device, Parameter};
 use crate::{Error, Result};
 use cl3::program as cl;
 use kernelmark_model::text::fingerprint;
@@ -15,7 +15,7 @@ use std::time::Instant;
 /// NVIDIA's compiler targets sm_90, where the warpgroup instructions of sm_90a are refused. A kernel hides each of
 /// them from the first build in a PTX comment that starts with this mark. The program binary is PTX text, which is
 /// then built again without the marks and for sm_90a.
-const SM_90A_MARK: &str = "//sm_90a ";
+pub const SM_90A_MARK: &str = "//sm_90a ";
 
 /// The macros that specialise a kernel when it is built.
 #[derive(Clone, Debug, Default)]
@@ -95,6 +95,18 @@ impl Program {
         }
         let (start, handle) = (Instant::now(), device.build(&self.0.source)?);
         Ok(self.0.built.get_or_init(|| (handle, elsewhere_ms + start.elapsed().as_secs_f64() * 1e3)))
+    }
+
+    /// The names of its kernels. This builds it.
+    pub fn kernels(&self, device: &Device) -> Result<Vec<String>> {
+        let names = cl::get_program_info(self.built(device, 0.0)?.0.raw(), cl::CL_PROGRAM_KERNEL_NAMES);
+        let names = String::from(names.map_err(failed("listing a program's kernels"))?);
+        Ok(names.split(';').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect())
+    }
+
+    /// Those of one of them, where the driver knows them.
+    pub fn parameters(&self, device: &Device, kernel: &str) -> Result<Vec<Option<Parameter>>> {
+        self.function(device, kernel).map(|function| function.parameters.clone())
     }
 
     pub(super) fn function(&self, device: &Device, name: &str) -> Result<Rc<Function>> {

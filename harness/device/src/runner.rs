@@ -1,7 +1,8 @@
 //! What the harness can launch, time and read back.
 
+use crate::recipe::Recipe;
 use crate::{Element, Stale};
-use kernelmark_model::{Mismatch, Result, Stage, Timer};
+use kernelmark_model::{Error, Mismatch, Result, Stage, Timer};
 use std::any::Any;
 use std::rc::Rc;
 
@@ -47,6 +48,10 @@ pub trait Runner {
     /// A [`crate::digest`] of the outputs. Without one, they are read back and checked after every sample.
     fn digest(&mut self) -> Result<Option<u32>> {
         Ok(None)
+    }
+    /// Its buffers and commands, before any launch.
+    fn recipe(&self) -> Result<Recipe> {
+        Err(Error::Unsupported("it is not a fixed list of OpenCL commands".into()))
     }
     /// The number of a buffer that should only have been read, and has changed.
     fn changed_input(&mut self) -> Result<Option<usize>> {

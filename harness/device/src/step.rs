@@ -2,8 +2,9 @@
 
 use super::buffer::Memory;
 use super::handle::Event;
+use super::recipe::Command;
 use super::{Argument, Buffer, Device, Element, Grid, Kernel, Program};
-use crate::Result;
+use crate::{Error, Result};
 use kernelmark_model::text::distinct;
 use std::cell::RefCell;
 use std::ffi::c_void;
@@ -54,6 +55,21 @@ impl Step {
             Self::Repeat(steps, times) => times.saturating_mul(steps.iter().map(Self::commands).sum()),
             _ => 1,
         }
+    }
+
+    /// `index_of` gives a buffer's place in the recipe. Shared memory becomes ordinary, and is copied in place of mapped.
+    pub fn command(&self, device: &Device, index_of: &dyn Fn(&Rc<Memory>) -> usize) -> Result<Command> {
+        Ok(match self {
+            Self::Kernel(kernel) => kernel.command(device, index_of)?,
+            Self::Zero(memory) => Command::Zero(index_of(memory)),
+            Self::RoundTrip(memory, _) | Self::Mapping(memory) => Command::RoundTrip(index_of(memory)),
+            Self::Repeat(steps, times) => {
+                Command::Repeat(steps.iter().map(|step| step.command(device, index_of)).collect::<Result<_>>()?, *times)
+            }
+            Self::Library(name, _) | Self::Steered(name, _) => {
+                return Err(Error::Unsupported(format!("the commands of {name} are decided as it runs")));
+            }
+        })
     }
 
     /// Queues it, with events for its start and its end if those are wanted.

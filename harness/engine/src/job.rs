@@ -1,7 +1,7 @@
 //! What a worker is asked to do, and what it reports as it goes.
 
 use kernelmark_bench::Entry;
-use kernelmark_model::{AUTO, Record, Settings, Values};
+use kernelmark_model::{AUTO, DeviceInfo, Record, Settings, Values};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -40,6 +40,18 @@ impl Row {
         }
     }
 
+    /// The same on any device. Tuned parameters and times hold only on their own. The choice of `auto` holds on any of the
+    /// same kind as it was made on, since a new driver may rename one.
+    pub fn carried(record: &Record, then: Option<&DeviceInfo>, now: &DeviceInfo) -> Self {
+        if record.device == now.name {
+            Self::repeating(record)
+        } else if record.variant != AUTO || then.is_some_and(|then| then.kind == now.kind) {
+            Self { expected_ms: None, tuned: Values::new(), ..Self::repeating(record) }
+        } else {
+            Self::named(AUTO)
+        }
+    }
+
     /// Whether both launch the same.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         (&self.variant, &self.params, &self.tuned) == (&other.variant, &other.params, &other.tuned)
@@ -71,6 +83,8 @@ pub(crate) enum Purpose {
     Search { kept: bool },
     /// A trial of the tuner, which ends at once when a warm launch takes longer than this.
     Tuning { give_up_ms: Option<f64> },
+    /// A few samples, between those of another worker. The row stays set up for its next.
+    Turn,
 }
 
 /// Some rows of one case.
@@ -90,7 +104,8 @@ pub(crate) struct Job {
 impl Job {
     /// A row's record before anything is known about it.
     pub fn blank(&self, entry: &Entry, row: &Row) -> Record {
-        row.labelled(Record { kind: entry.kind(&row.variant).unwrap_or_default(), ..self.template.clone() })
+        let manifest = entry.guest(&row.variant).map(|guest| guest.manifest.clone());
+        row.labelled(Record { kind: entry.kind(&row.variant).unwrap_or_default(), manifest, ..self.template.clone() })
     }
 }
 

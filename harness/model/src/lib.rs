@@ -3,11 +3,13 @@
 
 mod attachment;
 mod device;
+pub mod environment;
 mod error;
 pub mod files;
 #[doc(hidden)]
 pub mod fixtures;
 mod outcome;
+pub mod paired;
 mod peaks;
 mod record;
 mod roof;
@@ -24,10 +26,10 @@ pub use device::{DeviceInfo, DeviceKind};
 pub use error::{Error, Mismatch, Result};
 pub use outcome::{Cause, Status};
 pub use peaks::Peaks;
-pub use record::{AUTO, Accuracy, Costs, Kind, Part, Record, Search, Work};
+pub use record::{AUTO, Accuracy, Costs, KernelFacts, Kind, Part, Record, Search, Trial, Work};
 pub use roof::{Arithmetic, Limit, Roof};
 pub use run::{FORMAT, RESULTS, RUNS, Rank, Run};
-pub use settings::{Cache, Edits, Settings, Values, is_name_of, spell};
+pub use settings::{Cache, Edits, Manifest, Settings, Values, is_name_of, spell};
 pub use study::{Agreement, Claim, Study};
 pub use timing::{Stage, Timer, Timing};
 pub use warning::{Doubt, Warning};

@@ -62,6 +62,15 @@ pub struct Record {
     pub params: Values,
     /// Whether parameters came from the tuner.
     pub tuned: bool,
+    /// What the tuner tried in this run, in order, starting with the defaults.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub trials: Vec<Trial>,
+    /// The manifest that describes it, if it is a user's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub manifest: Option<PathBuf>,
+    /// The kernels of a launch. One that runs on several grids is there for each, up to a limit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kernels: Vec<KernelFacts>,
     /// The fingerprint of each kernel source that it built.
     pub sources: BTreeMap<String, String>,
     /// Whether any of those differs from the embedded one.
@@ -96,7 +105,10 @@ pub struct Record {
     pub fewer_operations: bool,
     /// The time of one launch. Only an `ok` record has one.
     pub timing: Option<Timing>,
-    /// What that time leaves out.
+    /// The time of building its programs with the driver's cache off: one sample for each round.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cold_build: Option<Timing>,
+    /// What its time leaves out.
     pub costs: Costs,
     /// What the benchmark made of its output, as paths within the run's folder.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -115,6 +127,35 @@ pub struct Search {
     pub ms: f64,
     /// The name and the brief time of each candidate that passed its check, fastest first.
     pub candidates_ms: Vec<(String, f64)>,
+}
+
+/// One candidate of the tuner.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Trial {
+    /// Every parameter.
+    pub params: Values,
+    /// How it fared. One that breaks a constraint is skipped.
+    pub status: Status,
+    /// Its brief time, if it passed.
+    pub ms: Option<f64>,
+    /// Otherwise, why not.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+}
+
+/// How a kernel was launched.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KernelFacts {
+    /// Its name.
+    pub name: String,
+    /// The work-items in each dimension.
+    pub global: [usize; 3],
+    /// Those of a group, unless the driver chose.
+    pub local: Option<[usize; 3]>,
+    /// The local memory of a group, if the driver tells.
+    pub local_bytes: Option<u64>,
+    /// The private memory of a work-item, likewise. Most drivers leave registers out.
+    pub private_bytes: Option<u64>,
 }
 
 /// What one launch must do at the least.
@@ -165,7 +206,7 @@ impl Record {
     /// This record ended without a result.
     pub fn ended(self, cause: Cause, reason: impl ToString) -> Self {
         let (status, cause, reason) = (cause.status(), Some(cause), reason.to_string());
-        Self { status, cause, reason, accuracy: None, timing: None, roof: None, ..self }
+        Self { status, cause, reason, accuracy: None, timing: None, cold_build: None, roof: None, ..self }
     }
 
     /// The same for an error.
@@ -184,12 +225,13 @@ impl Record {
         match (&mut self.timing, &again.timing) {
             (Some(timing), Some(more)) if is_same => {
                 timing.add_round(more);
+                self.cold_build.iter_mut().zip(&again.cold_build).for_each(|(all, more)| all.add_round(more));
                 let known: Vec<_> = self.warnings.iter().map(|warning| warning.doubt).collect();
                 self.warnings.extend(again.warnings.into_iter().filter(|warning| !known.contains(&warning.doubt)));
             }
             _ if again.status != Status::Skipped && !self.status.is_failure() => {
-                let Self { attachments, files, .. } = std::mem::replace(self, again);
-                (self.attachments, self.files) = (attachments, files);
+                let Self { attachments, files, trials, .. } = std::mem::replace(self, again);
+                (self.attachments, self.files, self.trials) = (attachments, files, trials);
             }
             _ => {}
         }

@@ -1,7 +1,8 @@
 //! `results.json`: a whole run, and the check that a stored one is sound.
 
-use crate::{Cause, DeviceInfo, Error, Peaks, Record, Result, Settings, Status, Study, Warning};
+use crate::{Cause, DeviceInfo, Error, Peaks, Record, Result, Settings, Status, Study, Timing, Warning};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -21,6 +22,9 @@ pub struct Run {
     pub version: String,
     /// When it began, in RFC 3339.
     pub started: String,
+    /// What its user calls it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub label: String,
     /// Whether it was stopped before its last case, or is still going.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unfinished: bool,
@@ -34,6 +38,9 @@ pub struct Run {
     pub rank: Option<Rank>,
     /// The host's operating system and architecture.
     pub system: String,
+    /// The variables that [steer](crate::environment) drivers and peers. Earlier releases did not record them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<BTreeMap<String, String>>,
     /// What applied to every case.
     pub settings: Settings,
     /// The devices that were used.
@@ -107,7 +114,10 @@ impl Run {
         if self.device(record.device_index).is_none() {
             return Some("is of a device that is not listed");
         }
-        let timing = record.timing.as_ref()?;
+        record.timing.iter().chain(&record.cold_build).find_map(|timing| Self::flaw_in(record, timing))
+    }
+
+    fn flaw_in(record: &Record, timing: &Timing) -> Option<&'static str> {
         let is_time = |ms: &f64| (0.0..1e15).contains(ms);
         if record.status != Status::Ok {
             Some("has a time, but did not pass its check")

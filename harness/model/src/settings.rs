@@ -21,6 +21,17 @@ pub fn spell(values: &Values) -> String {
 /// The text of each kernel file that is not as shipped, by its path below the kernel folder.
 pub type Edits = BTreeMap<String, String>;
 
+/// A user's description of a kernel, as it was read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// Where it was.
+    pub path: PathBuf,
+    /// Its TOML.
+    pub text: String,
+    /// The text of each of its kernel files, by its path.
+    pub sources: BTreeMap<String, String>,
+}
+
 /// The state of the device's cache at the start of a sample.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -53,12 +64,24 @@ pub struct Settings {
     /// The files in it that are not as shipped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub edits: Option<Edits>,
+    /// Those of `--kernel`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub manifests: Vec<Manifest>,
     /// What is added to the options of every kernel's build.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub build_options: String,
     /// How often every case is timed, each time in a new process, if more than once.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rounds: Option<usize>,
+    /// The number of `--launches`, in place of a budget.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub launches: Option<usize>,
+    /// Whether builds are timed, with the driver's cache off.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cold_builds: bool,
+    /// The folder of `--export`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub export_to: Option<PathBuf>,
     /// The folder of `--save-arrays`.
     pub save_arrays: Option<PathBuf>,
     /// Whether `--print-source` was given.
@@ -71,5 +94,20 @@ impl Settings {
     pub fn usual(quick: bool) -> Self {
         let budget_ms = Some(if quick { 50.0 } else { 500.0 });
         Self { seed: 1, budget_ms, launch_limit_ms: 10e3, gpu_limit_ms: Some(1e3), ..Self::default() }
+    }
+
+    /// The same, less what writes or prints anything but results.
+    pub fn silenced(&self) -> Self {
+        Self { save_arrays: None, export_to: None, print_source: false, ..self.clone() }
+    }
+
+    /// Whether there is any of that.
+    pub fn has_side_effects(&self) -> bool {
+        self.save_arrays.is_some() || self.export_to.is_some() || self.print_source
+    }
+
+    /// The folders that are written in.
+    pub fn folders_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        self.save_arrays.iter_mut().chain(&mut self.export_to)
     }
 }

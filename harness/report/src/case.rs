@@ -32,6 +32,7 @@ pub fn sheet(case: &[Record]) -> Sheet {
             number(record.median_ms().and(Some(record.costs.prepare_ms)).filter(|ms| *ms > 0.0)),
             view::repaid_in(record, case).map(|count| count.to_string().replace("inf", "never")).unwrap_or_default(),
             number(record.search.as_ref().map(|search| search.ms)),
+            number(record.cold_build.as_ref().map(|timing| timing.min_ms)),
             view::workspace(record).unwrap_or_default(),
             view::stages(record),
             note(record),
@@ -54,6 +55,7 @@ pub fn sheet(case: &[Record]) -> Sheet {
         "#prepare ms",
         "#repaid in",
         "#search ms",
+        "#build ms",
         "#workspace",
         "stages, ms",
         "note",
@@ -69,6 +71,7 @@ fn note(record: &Record) -> String {
     let marks = [
         (true, &*kernelmark_model::spell(&record.chosen_params)),
         (record.tuned, "tuned"),
+        (record.manifest.is_some(), &*kernelmark_model::spell(&record.params)),
         (record.modified, "modified kernel"),
         (true, &record.build_options),
         (record.looser_bound, "looser bound"),

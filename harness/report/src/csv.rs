@@ -46,7 +46,7 @@ const COLUMNS: &[Column] = &[
 ];
 
 /// The columns after those, most of which need more than the record.
-const CONTEXT: [&str; 12] = [
+const CONTEXT: [&str; 16] = [
     "repaid_in",
     "share_of_roof",
     "roof",
@@ -59,6 +59,10 @@ const CONTEXT: [&str; 12] = [
     "search_ms",
     "items",
     "items_per_s",
+    "label",
+    "driver",
+    "cold_build_ms",
+    "kernels",
 ];
 
 /// Writes the headings and every row.
@@ -89,6 +93,10 @@ pub(crate) fn write_rows(run: &Run, records: &[Record], out: &mut dyn Write) -> 
                 number(record.search.as_ref().map(|search| search.ms)),
                 text(items),
                 number(record.rate_of(items)),
+                text(&run.label),
+                run.device(record.device_index).map(|device| text(&device.driver)).unwrap_or_default(),
+                number(record.cold_build.as_ref().map(|timing| timing.min_ms)),
+                text(&view::kernels(record)),
             ];
             writer.write_record(COLUMNS.iter().map(|(_, value)| value(record)).chain(context))?;
         }

@@ -55,7 +55,7 @@ pub(crate) fn conditions(unit: &Unit) -> Facts {
     };
     let edited =
         |run: &Run| Vec::from_iter(run.settings.edits.iter().flatten().map(|(file, _)| file.as_str())).join(", ");
-    let mut facts = known([("device", unit.device.name.clone())]);
+    let mut facts = known([("label", of_runs(&|run| run.label.clone())), ("device", unit.device.name.clone())]);
     facts.extend(of_device(unit.device));
     facts.extend(known([
         ("host", of_runs(&|run| run.host.clone())),
@@ -64,6 +64,8 @@ pub(crate) fn conditions(unit: &Unit) -> Facts {
         ("cache", of_runs(&|run| spelling(run.settings.cache))),
         ("seed", of_runs(&|run| run.settings.seed.to_string())),
         ("budget", of_runs(&|run| run.settings.budget_ms.map_or("no timing".into(), |ms| format!("{ms} ms")))),
+        ("launches", of_runs(&|run| run.settings.launches.map(|count| count.to_string()).unwrap_or_default())),
+        ("builds", of_runs(&|run| if run.settings.cold_builds { "cold" } else { "" }.into())),
         ("rounds", of_runs(&|run| run.settings.rounds.unwrap_or(1).to_string())),
         ("--param", of_runs(&|run| kernelmark_model::spell(&run.settings.params))),
         ("build options", of_runs(&|run| run.settings.build_options.clone())),
@@ -82,6 +84,7 @@ pub(crate) fn conditions(unit: &Unit) -> Facts {
 /// All there is to say about a unit.
 pub(super) fn environment(unit: &Unit) -> Facts {
     let mut facts = conditions(unit);
+    facts.extend(unit.run().environment.clone().into_iter().flatten());
     facts.extend(unit.peaks().iter().flat_map(of_peaks));
     for run in &unit.runs {
         let command = shlex::try_join(run.command.iter().map(String::as_str)).unwrap_or_default();

@@ -67,12 +67,14 @@ fn percent_encoded(name: &str) -> String {
 }
 
 /// The plots' sections in order, each with its title and a sentence on how to read it.
-const SECTIONS: [(Section, &str, &str); 8] = [
+const SECTIONS: [(Section, &str, &str); 10] = [
+    (Section::History, "History", "Each row over the runs of one device, oldest first. A cross is a failure."),
     (
         Section::Ladder,
         "The optimisation ladder",
         "Every variant on each benchmark's largest case that most of them ran.",
     ),
+    (Section::Tuning, "Tuning", "Every candidate that the tuner tried. One that was far behind has only one sample."),
     (Section::Sizes, "Throughput against size", "Points are joined where larger cases also move more data."),
     (
         Section::Rivals,

@@ -53,7 +53,12 @@ impl<'a> Unit<'a> {
     fn can_take(&self, other: &Self) -> bool {
         let conditions = |unit: &Self| {
             let settings = &unit.run().settings;
-            (settings.cache, &settings.build_options, settings.edits.as_ref().filter(|edits| !edits.is_empty()))
+            (
+                &unit.run().label,
+                settings.cache,
+                &settings.build_options,
+                settings.edits.as_ref().filter(|edits| !edits.is_empty()),
+            )
         };
         let own: HashSet<_> = self.records.iter().map(|record| (&record.benchmark, &record.case)).collect();
         self.is_same_device(other)
@@ -62,9 +67,10 @@ impl<'a> Unit<'a> {
     }
 
     /// What might tell it from another of the same name, the most telling first.
-    fn marks(&self) -> [String; 7] {
+    fn marks(&self) -> [String; 8] {
         let run = self.run();
         [
+            run.label.clone(),
             run.rank.as_ref().map(|rank| format!("rank {}", rank.index)).unwrap_or_default(),
             run.host.clone(),
             format!("device {}", self.device.index),
@@ -96,7 +102,8 @@ pub(crate) fn units(runs: &[Run]) -> Vec<Unit<'_>> {
     let marks: Vec<_> = units.iter().map(|unit| (&unit.device.name, unit.marks())).collect();
     for (index, (unit, (name, own))) in units.iter_mut().zip(&marks).enumerate() {
         let namesakes = || marks.iter().filter(|(other, _)| other == name).map(|(_, marks)| marks);
-        let tells = |at: &usize| !own[*at].is_empty() && namesakes().any(|other| other[*at] != own[*at]);
+        // The first is the run's own label.
+        let tells = |at: &usize| !own[*at].is_empty() && (*at == 0 || namesakes().any(|other| other[*at] != own[*at]));
         let mut telling: Vec<_> = (0..own.len()).filter(tells).map(|at| own[at].clone()).collect();
         if namesakes().filter(|other| *other == own).count() > 1 {
             telling.push(format!("run {}", index + 1));

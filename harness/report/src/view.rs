@@ -125,6 +125,17 @@ pub(super) fn stages(record: &Record) -> String {
     stages.map(|stage| format!("{} {}", stage.name, figure(stage.ms))).collect::<Vec<_>>().join(" + ")
 }
 
+/// Each kernel with its grid and its memory.
+pub(super) fn kernels(record: &Record) -> String {
+    let sizes = |[x, y, z]: [usize; 3]| format!("{x}x{y}x{z}");
+    let bytes = |bytes: Option<u64>| bytes.map_or("?".into(), |bytes| bytes.to_string());
+    let each = record.kernels.iter().map(|one| {
+        let (global, local) = (sizes(one.global), one.local.map_or("any".into(), sizes));
+        format!("{} {global}/{local} local={} private={}", one.name, bytes(one.local_bytes), bytes(one.private_bytes))
+    });
+    Vec::from_iter(each).join("; ")
+}
+
 /// The size of the workspace, if the variant ran and has one.
 pub(super) fn workspace(record: &Record) -> Option<String> {
     let bytes = record.costs.workspace_bytes;

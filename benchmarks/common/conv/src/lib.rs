@@ -2,6 +2,7 @@
 
 mod case;
 mod layer;
+mod offer;
 mod on_device;
 pub mod peers;
 mod slices;
@@ -13,7 +14,7 @@ pub use case::{Activation, Args, Case};
 pub use layer::Layer;
 pub use on_device::{Between, Conv, Launcher};
 
-use kernelmark_bench::check::{Real, Reference, Verdict};
+use kernelmark_bench::check::{Expected, Real, Reference, Verdict};
 use kernelmark_bench::{Array, Outputs, Result, Work, random, require};
 use kernelmark_gemm::product::Product;
 use sums::sums;
@@ -123,18 +124,22 @@ impl Convolution {
         self.check_values(outputs.get(0), outputs.have_looser_bound())
     }
 
-    /// Winograd's and Fourier transforms spread the error of each sum over its neighbours. Their bound on the 2-norm is
-    /// still a quarter of what inputs rounded to TF32 give.
+    /// The tolerance and the bound on the 2-norm for Winograd's and Fourier transforms, which spread the error of each sum
+    /// over its neighbours. The second is still a quarter of what inputs rounded to TF32 give.
+    fn looser_bounds(&self) -> [f64; 2] {
+        [256.0 * f32::ROUNDOFF * self.largest + f32::TINY, 1024.0 * f32::ROUNDOFF]
+    }
+
     pub(crate) fn check_values(&self, output: &[f32], transformed: bool) -> Verdict {
-        if transformed {
-            self.reference.check_loosely(
-                output,
-                256.0 * f32::ROUNDOFF * self.largest + f32::TINY,
-                1024.0 * f32::ROUNDOFF,
-            )
-        } else {
-            self.reference.check(output)
-        }
+        let [tolerance, norm] = self.looser_bounds();
+        if transformed { self.reference.check_loosely(output, tolerance, norm) } else { self.reference.check(output) }
+    }
+
+    /// That check as data.
+    pub fn expected(&self, outputs: &Outputs) -> Vec<Expected> {
+        let [tolerance, norm] = self.looser_bounds();
+        let looser = outputs.have_looser_bound().then(|| self.reference.loosened(tolerance, norm));
+        vec![Expected::Near(looser.unwrap_or_else(|| self.reference.clone()))]
     }
 
     /// The inputs, for `--save-arrays`.

@@ -2,9 +2,9 @@
 
 use super::kernels::{Builder, Workload, pack, table};
 use super::reference::{Solution, solve};
-use super::{Maps, Rule};
-use kernelmark_harness::check::Verdict;
-use kernelmark_harness::{Array, Outputs, Result, Setup, Work};
+use super::{Maps, Rule, TOLERANCE};
+use kernelmark_harness::check::{Expected, Reference, Verdict};
+use kernelmark_harness::{Array, Offer, Outputs, Result, Setup, Work};
 use ndarray::Array2;
 use rayon::prelude::*;
 use std::collections::HashMap;
@@ -105,6 +105,32 @@ impl Batch {
 
     pub fn check(&self, outputs: &Outputs) -> Verdict {
         super::check(&self.solutions().collect::<Vec<_>>(), &self.shape, outputs.get::<f32>(0), outputs.get(1))
+    }
+
+    /// At the sweep counts of a launch that has passed, or else at the reference's.
+    pub fn expected(&self, outputs: &Outputs) -> Vec<Expected> {
+        let count =
+            |(at, solution): (usize, &Solution)| outputs.get(1).get(at).copied().unwrap_or(solution.sweeps as u32);
+        let counts = Vec::from_iter(self.solutions().enumerate().map(count));
+        let fields =
+            self.solutions().zip(&counts).filter_map(|(solution, count)| solution.field_after(*count as usize));
+        let values = Vec::from_iter(fields.flatten());
+        let (shape, tolerances) = ([values.len()], vec![TOLERANCE; values.len()]);
+        vec![Expected::Near(Reference::within(&shape, values, tolerances)), Expected::exactly(&counts)]
+    }
+
+    pub fn offer(&self) -> Offer<'_> {
+        let (sizes, image) = (self.sizes(), pack(self.solutions().map(|solution| &solution.image)));
+        let [rows, cols] = [0, 1].map(|axis| sizes.iter().map(|size| size[axis]).max().unwrap_or(0));
+        let (Rule { flow: [vx, vy], step_width, limit, cutoff }, usual) = (self.rule, Rule::default());
+        let offer = Offer::default().number("count", sizes.len()).number("rows", rows).number("cols", cols);
+        let offer =
+            offer.number("pixels", image.len()).unusual_if(image.len() < sizes.len() * rows * cols, &["windows"]);
+        let offer = offer.option("vx", vx, 1.0).option("vy", vy, 1.0).option("limit", limit, usual.limit);
+        let offer = offer.option("e", step_width as f32, usual.step_width as f32);
+        let offer = offer.option("cutoff", cutoff as f32, usual.cutoff as f32);
+        let offer = offer.output::<f32>("field", image.len(), None).output::<u32>("sweeps", sizes.len(), None);
+        offer.input("image", image).input("windows", table(sizes))
     }
 
     pub fn inputs(&self) -> Vec<(&str, Array)> {

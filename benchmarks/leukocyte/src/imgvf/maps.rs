@@ -1,11 +1,8 @@
 //! Edge maps: generated from a seed, or read from a `.npy` file.
 
-use kernelmark_harness::{Error, Footprint, Result, random};
-use ndarray::{Array2, ArrayD, Axis, Ix3, ShapeBuilder};
-use npyz::{DType, NpyFile, Order, TypeChar};
+use kernelmark_harness::{Error, Footprint, Result, npy, random};
+use ndarray::{Array2, Axis, Ix3};
 use rand::Rng;
-use std::fs::File;
-use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 /// The edge maps of one launch.
@@ -70,8 +67,7 @@ pub(super) fn generate(seed: u64, cell: usize, [rows, cols]: [usize; 2]) -> Arra
 /// The one map or the stack of maps in a file, and whether it was a stack.
 fn read(path: &Path) -> Result<(Vec<Array2<f64>>, bool)> {
     let refuse = |why: String| Error::Input(format!("{}: {why}", path.display()));
-    let file = BufReader::new(File::open(path).map_err(Error::at(path))?);
-    let array = numbers(file).map_err(|error| refuse(format!("not a .npy file of real numbers ({error})")))?;
+    let array = npy::read::<f64>(path)?;
 
     let (shape, stacked) = (array.shape().to_vec(), array.ndim() == 3);
     let stack = if stacked { array } else { array.insert_axis(Axis(0)) }.into_dimensionality::<Ix3>().ok();
@@ -84,35 +80,4 @@ fn read(path: &Path) -> Result<(Vec<Array2<f64>>, bool)> {
         return Err(refuse(format!("map {map} has {value:e} at row {row}, column {col}")));
     }
     Ok((stack.outer_iter().map(|map| map.to_owned()).collect(), stacked))
-}
-
-fn numbers(file: BufReader<File>) -> io::Result<ArrayD<f64>> {
-    type Npy = NpyFile<BufReader<File>>;
-    fn all<T: npyz::Deserialize>(file: Npy, convert: fn(T) -> f64) -> io::Result<Vec<f64>> {
-        file.data().map_err(io::Error::other)?.map(|value| value.map(convert)).collect()
-    }
-    let file = Npy::new(file)?;
-    let shape =
-        Vec::from_iter(file.shape().iter().map(|length| *length as usize)).set_f(file.order() == Order::Fortran);
-    let kind = if let DType::Plain(kind) = file.dtype() { Some((kind.type_char(), kind.size_field())) } else { None };
-    let values = match kind {
-        Some((TypeChar::Float, 2)) => all::<npyz::half::f16>(file, f64::from),
-        Some((TypeChar::Float, 4)) => all::<f32>(file, f64::from),
-        Some((TypeChar::Float, 8)) => all::<f64>(file, f64::from),
-        Some((TypeChar::Bool, _)) => all::<bool>(file, f64::from),
-        Some((TypeChar::Uint, 1)) => all::<u8>(file, f64::from),
-        Some((TypeChar::Uint, 2)) => all::<u16>(file, f64::from),
-        Some((TypeChar::Uint, 4)) => all::<u32>(file, f64::from),
-        Some((TypeChar::Uint, 8)) => all(file, |value: u64| value as f64),
-        Some((TypeChar::Int, 1)) => all::<i8>(file, f64::from),
-        Some((TypeChar::Int, 2)) => all::<i16>(file, f64::from),
-        Some((TypeChar::Int, 4)) => all::<i32>(file, f64::from),
-        Some((TypeChar::Int, 8)) => all(file, |value: i64| value as f64),
-        _ => Err(io::Error::other(format!("its type is {}", file.dtype().descr()))),
-    };
-    let values = values.map_err(|error| match error.kind() {
-        io::ErrorKind::UnexpectedEof => io::Error::other("it is cut short"),
-        _ => error,
-    });
-    ArrayD::from_shape_vec(shape, values?).map_err(io::Error::other)
 }

@@ -29,7 +29,7 @@ proptest! {
     ) {
         let frame = |index| (0..rows * cols).map(|at| ((at * 37 + index * 11) as u8).wrapping_add(seed)).collect();
         let (frames, file): (Vec<Vec<u8>>, _) = ((0..count).map(frame).collect(), tempfile::NamedTempFile::new()?);
-        let form = Form { colour, top_first, inverted, with_sound, extended, ..PLAIN };
+        let form = Form { colour, top_first, inverted, with_sound, extended };
         let bytes = avi::write(&frames, cols, form);
         std::fs::write(&file, &bytes)?;
         prop_assert!(Video::open(file.path())?.fault.is_none());

@@ -9,7 +9,8 @@ pub mod tiles;
 
 use kernelmark_harness::check::Real;
 use kernelmark_harness::device::{Argument, Program};
-use kernelmark_harness::{Buffer, Defines, Grid, Result, Setup, require};
+use kernelmark_harness::offer::Number;
+use kernelmark_harness::{Buffer, Defines, Grid, Offer, Result, Setup, require};
 use kernelmark_sparse::matrix::{Matrix, Pattern, pieces};
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -43,6 +44,17 @@ impl<T: Real> CsrBuffers<T> {
 impl<'a, T: Real> Operands<'a, T> {
     pub fn new(matrix: &'a Matrix, x: &'a [f64]) -> Self {
         Self { matrix, pattern: matrix.pattern(), x, precision: PhantomData }
+    }
+
+    /// What a user's own kernel gets.
+    pub fn offer(&self) -> Offer<'a> {
+        let (&Self { matrix, pattern, x, .. }, parts) = (self, self.matrix.parts());
+        let sizes = Offer::default().number("rows", pattern.rows()).number("cols", pattern.cols);
+        let sizes = sizes.number("entries", pattern.entries()).number("longest", pattern.longest());
+        let offer = sizes.number("real", Number::Type(T::NAME)).option("complex", parts == 2, false);
+        let offer = offer.input("starts", pattern.starts).input("columns", pattern.columns);
+        let offer = offer.input::<T>("values", rounded(matrix.values())).input::<T>("x", rounded(x));
+        offer.output::<T>("y", pattern.rows() * parts, None)
     }
 
     /// The bytes of one real or complex number.

@@ -1,5 +1,6 @@
 //! The suite through its real binary, on the CPU device.
 
+mod ab;
 #[cfg(unix)]
 mod amd;
 mod arguments;
@@ -10,16 +11,21 @@ mod compare;
 mod convolution;
 #[cfg(target_os = "linux")]
 mod drivers;
+#[cfg(unix)]
+mod export;
 mod faults;
+mod gate;
 #[cfg(unix)]
 mod isolation;
 mod leukocyte;
 #[cfg(target_os = "linux")]
 mod limits;
+mod manifest;
 #[cfg(unix)]
 mod mesa;
 mod oclgrind;
 mod outputs;
+mod own_benchmark;
 #[cfg(unix)]
 mod own_kernel;
 mod report;

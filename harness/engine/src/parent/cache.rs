@@ -37,7 +37,9 @@ impl CaseRun<'_> {
         let (Settings { params, kernel_dir, build_options, .. }, device) = (&self.job.settings, &self.task.device);
         let (arguments, kernels) = (&self.case.arguments, kernel_dir.as_ref().map(|dir| dir.canonicalize().ok()));
         let device = format!("{} {} {}", device.platform, device.name, device.compute_units);
-        let key = fingerprint(&format!("{device} {arguments:?} {params:?} {kernels:?}{build_options}{conditions}"));
+        let manifest = self.task.entry.guest(variant).map_or("", |guest| &guest.fingerprint);
+        let key = format!("{device} {arguments:?} {params:?} {kernels:?}{build_options}{conditions}{manifest}");
+        let key = fingerprint(&key);
         Some(Slot(cache_folder()?.join(folder).join(format!("{}-{variant}-{key}.json", self.task.entry.name))))
     }
 

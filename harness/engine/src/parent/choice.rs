@@ -135,7 +135,7 @@ impl CaseRun<'_> {
     /// The job that times these candidates, if there is a choice and anything is timed.
     fn search_job(&self, rows: &[Row]) -> Option<Job> {
         let settings = &self.job.settings;
-        let purpose = Purpose::Search { kept: settings.save_arrays.is_none() && !settings.print_source };
+        let purpose = Purpose::Search { kept: !settings.has_side_effects() && !settings.cold_builds };
         (settings.budget_ms.is_some() && !self.task.device.is_simulated() && rows.len() > 1)
             .then(|| self.trial(self.case, rows.to_vec(), purpose, settings.budget_ms))
     }

@@ -3,6 +3,7 @@
 mod cache;
 mod case;
 mod choice;
+mod pairing;
 mod ranks;
 mod rates;
 mod results;
@@ -15,6 +16,7 @@ mod tests;
 mod tune;
 
 pub(crate) use case::CaseRun;
+pub use pairing::{Pairing, Side};
 pub use ranks::Placement;
 pub use results::Results;
 pub use schedule::Scheduler;

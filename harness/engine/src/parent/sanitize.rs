@@ -13,6 +13,8 @@ use tempfile::NamedTempFile;
 
 /// Small, awkward cases that between them reach every portable kernel.
 const SET: &str = "sanitize";
+/// Small ones of round sizes, for a user's kernel, which may take no others.
+const ROUND: &str = "round";
 
 /// The optimiser, and forced inlining without it, make instructions that Oclgrind does not know or misreads.
 const AS_WRITTEN: &str = "-cl-opt-disable -Dalways_inline=noinline";
@@ -91,8 +93,8 @@ impl Sanitizer {
     /// own, because Oclgrind takes a buffer for uninitialised if it has the address of a smaller one that was freed.
     fn examine(&self, task: &Task, case: &CaseSpec, variant: &str, uninitialised: bool) -> Result<Record> {
         // The parameters in `sanitize.toml` make small cases take the paths of large ones.
-        let settings =
-            Settings { params: task.entry.files.toml("sanitize.toml")?, budget_ms: None, ..self.settings.clone() };
+        let params = task.entry.guest(variant).is_none().then(|| task.entry.files.toml("sanitize.toml")).transpose()?;
+        let settings = Settings { params: params.unwrap_or_default(), budget_ms: None, ..self.settings.clone() };
         // For the same reason, no smaller problem may come first.
         let (rows, log) = (vec![Row { expected_ms: Some(0.0), ..Row::named(variant) }], new_log()?);
         let (supervisor, job) =
@@ -153,7 +155,10 @@ impl Sanitizer {
     /// cases that are for no other.
     pub fn run(&self, entries: &[&Entry], wanted: &[String], set: Option<&str>) -> Result<Vec<Finding>> {
         let task = |entry| {
-            let cases = sets::load(entry, &self.device, set.unwrap_or(SET), &[])?;
+            let mut cases = sets::load(entry, &self.device, set.unwrap_or(SET), &[])?;
+            if set.is_none() && !self.settings.manifests.is_empty() && sets::names(entry).contains(&ROUND) {
+                cases.extend(sets::load(entry, &self.device, ROUND, &[])?);
+            }
             Ok(Task::new(entry, &self.device, cases.into_iter().map(|case| (case, Vec::new())).collect()))
         };
         let (tasks, mut jobs) = (entries.iter().copied().map(task).collect::<Result<Vec<_>>>()?, Vec::new());

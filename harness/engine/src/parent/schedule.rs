@@ -114,7 +114,8 @@ impl Scheduler<'_> {
     fn run_task(&mut self, task: &Task, later: &[Task], at: &mut Position) -> Result<()> {
         let (first, mut remeasured) = (at.record, false);
         for (index, (case, rows)) in task.cases.iter().enumerate() {
-            if at.round == 0 && at.case >= at.rehearsed && !task.device.is_cpu() {
+            let builds_ahead = !task.device.is_cpu() && !self.results.run.settings.cold_builds;
+            if at.round == 0 && at.case >= at.rehearsed && builds_ahead {
                 let later = later.iter().flat_map(|task| task.cases.iter().map(move |case| (task, case)));
                 at.rehearsed =
                     at.case + self.rehearse(task.cases[index..].iter().map(|case| (task, case)).chain(later))?;
@@ -172,7 +173,7 @@ impl Scheduler<'_> {
                 .filter(|record| record.status == Status::Ok)
                 .map(Row::repeating)
                 .collect();
-            job.settings.save_arrays = None;
+            job.settings = job.settings.silenced();
         }
         if let Some(reason) = shortfall(&case.footprint, &task.device) {
             return Ok(job.rows.iter().map(|row| job.blank(entry, row).ended(Cause::TooLarge, &reason)).collect());

@@ -16,7 +16,7 @@ pub struct Task<'a> {
     pub device: DeviceInfo,
     /// Each case with its rows.
     pub cases: Vec<(CaseSpec, Vec<Row>)>,
-    /// Where its arrays go below the folder of `--save-arrays`, which several tasks may share.
+    /// Where its arrays go below the folders of `--save-arrays` and `--export`, which several tasks may share.
     pub subfolder: PathBuf,
 }
 
@@ -37,8 +37,9 @@ impl<'a> Task<'a> {
             part: case.part.clone(),
             ..Record::default()
         };
-        let save_arrays = settings.save_arrays.as_ref().map(|root| root.join(&self.subfolder));
-        Job { template, settings: Settings { save_arrays, ..settings.clone() }, ..Job::default() }
+        let mut settings = settings.clone();
+        settings.folders_mut().for_each(|root| root.extend(&self.subfolder));
+        Job { template, settings, ..Job::default() }
     }
 }
 

@@ -4,7 +4,7 @@ use super::sampler::Launched;
 use super::{Contender, Execution};
 use crate::job::{Purpose, Row};
 use kernelmark_device::{Outputs, Stale};
-use kernelmark_model::{Error, Mismatch, Record, Result};
+use kernelmark_model::{Error, Mismatch, Record, Result, Timer, Timing};
 use std::ops::RangeInclusive;
 use std::time::Instant;
 
@@ -40,9 +40,7 @@ impl Execution<'_> {
     /// candidate that is far behind, and the next job goes on from there.
     pub(super) fn audit(&mut self, contender: &mut Contender) -> Result<()> {
         if contender.record.accuracy.is_none() {
-            contender.runner.poison()?;
-            self.launch(contender, 1)?;
-            self.verify(contender, true)?;
+            contender.checks.first_wall_ms = self.launch_afresh(contender, true)?.wall_ms;
             let digest = contender.runner.digest()?;
             contender.checks.digests.extend(digest);
             check_inputs(contender)?;
@@ -69,6 +67,31 @@ impl Execution<'_> {
             contender.checks.launches.push(launched);
             contender.checks.spent_ms += began.elapsed().as_secs_f64() * 1e3;
         }
+        Ok(())
+    }
+
+    /// One launch from poison, checked in full.
+    fn launch_afresh(&mut self, contender: &mut Contender, first: bool) -> Result<Launched> {
+        contender.runner.poison()?;
+        let (launched, kernels) = self.device.clone().noting_kernels(|| self.launch(contender, 1));
+        contender.record.kernels = kernels;
+        let (launched, outputs) = (launched?, self.verify(contender, first)?);
+        let outputs = outputs.with_looser_bound(contender.checks.were_looser);
+        if first {
+            self.export(&contender.rows, &contender.record, Some(&outputs)).map(|()| launched)
+        } else {
+            Ok(launched)
+        }
+    }
+
+    /// Makes that many of those and no others, in place of the audit and the samples.
+    pub(super) fn launch_exactly(&mut self, contender: &mut Contender, count: usize) -> Result<()> {
+        let samples = (0..count).map(|launch| self.launch_afresh(contender, launch == 0).map(|launched| launched.ms));
+        let (samples, runner) = (samples.collect::<Result<_>>()?, &contender.runner);
+        let (clock_fault, timer) = (runner.clock_fault(), runner.timer());
+        let timer = if clock_fault.is_some() { Timer::HostClock } else { timer };
+        contender.record.timing = Some(Timing { clock_fault, ..Timing::of(timer, 1, samples, Vec::new()) });
+        contender.checks.has_solved_twin = true;
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use crate::job::{Progress, Purpose, Row};
 use kernelmark_bench::Extra;
 use kernelmark_device::Outputs;
 use kernelmark_model::files::write_atomically;
-use kernelmark_model::{Attachment, Cause, Error, Record, Result, Status, note};
+use kernelmark_model::{Attachment, Cause, Error, Record, Result, Status, Timer, Timing, note};
 use std::ops::ControlFlow;
 
 impl Execution<'_> {
@@ -15,6 +15,7 @@ impl Execution<'_> {
         let extras = if self.job.purpose == Purpose::Results { subject.problem.extras() } else { Vec::new() };
         let outputs = so_far.and_then(|()| self.verify_last(&mut contender, !extras.is_empty()));
         let (rows, mut record, expected_ms) = (contender.rows.clone(), contender.record.clone(), contender.expected_ms);
+        record.cold_build = self.cold_build(&contender);
         let (were_looser, has_solved_twin) = (contender.checks.were_looser, contender.checks.has_solved_twin);
         let kept = Some(contender).filter(|contender| self.has_room_for(contender));
         let outcome = outputs.and_then(|outputs| {
@@ -30,10 +31,18 @@ impl Execution<'_> {
         self.announce(&rows, record, outcome.map(|()| were_looser))
     }
 
+    /// Its builds, and what its first launch took beyond a later one, since PoCL makes its code only then.
+    fn cold_build(&self, Contender { record, checks, .. }: &Contender) -> Option<Timing> {
+        let later_ms = checks.launches.iter().map(|launched| launched.wall_ms).reduce(f64::min)?;
+        let ms = record.costs.build_ms + (checks.first_wall_ms - later_ms).max(0.0);
+        let is_wanted = self.job.settings.cold_builds && record.costs.build_ms > 0.0;
+        is_wanted.then(|| Timing::of(Timer::HostClock, 1, vec![ms], Vec::new()))
+    }
+
     /// Whether a candidate can stay set up until the next job.
     pub(super) fn has_room_for(&self, contender: &Contender) -> bool {
         let held: u64 = self.candidates.iter().chain([contender]).map(|contender| contender.runner.bytes()).sum();
-        self.job.purpose == Purpose::Search { kept: true }
+        matches!(self.job.purpose, Purpose::Search { kept: true } | Purpose::Turn)
             && std::ptr::eq(self.subject, self.whole)
             && held <= self.device.usable_memory() / 8
     }

@@ -59,6 +59,8 @@ pub(crate) struct Contender {
 pub(super) struct Checks {
     /// The digests of its outputs.
     pub digests: HashSet<u32>,
+    /// What the host waited for its first launch, in which some drivers finish building.
+    pub first_wall_ms: f64,
     /// The launches of its audit after the first, and the time that they took with their checks.
     pub launches: Vec<Launched>,
     pub spent_ms: f64,
@@ -80,6 +82,9 @@ impl Execution<'_> {
             *self.builders = Builders::default();
         }
         let _ = self.run_rows();
+        if self.job.purpose == Purpose::Turn {
+            self.settle();
+        }
         Ok(())
     }
 
@@ -133,7 +138,7 @@ impl Execution<'_> {
         if !rows.iter().any(|row| self.admits(row)) {
             return Err(Error::Unsupported("is not a candidate on this case".into()));
         }
-        let mut expected_ms = rows.iter().find_map(|row| row.expected_ms);
+        let mut expected_ms = rows.iter().find_map(|row| row.expected_ms).or(self.job.settings.launches.map(|_| 0.0));
         // A peer launches, and times its algorithms, while it is being set up.
         if record.kind == Kind::Peer {
             self.builders.rest();
@@ -141,6 +146,7 @@ impl Execution<'_> {
             expected_ms = Some(expected_ms.map_or_else(|| self.forecast(&rows[0], record, 0), Ok)?);
         }
         let contender = self.set_up(&rows[0], record, &*self.subject.problem, &self.job.settings)?;
+        self.export(rows, record, None)?;
         self.builders.order(&contender.programs);
         Ok(Contender { expected_ms, ..contender })
     }
@@ -160,7 +166,7 @@ impl Execution<'_> {
         settings: &Settings,
     ) -> Result<Contender> {
         let params = if row.params.is_empty() { &row.tuned } else { &row.params };
-        let declare = |setup: &mut Setup| problem.set_up(&row.variant, setup);
+        let declare = |setup: &mut Setup| self.entry.set_up(&row.variant, problem, setup);
         let Declared { runner, programs, output_bytes } =
             Setup::declare(&self.device, self.entry, (settings, params), record, declare)?;
         record.held_bytes = Some(runner.bytes().saturating_sub(record.costs.workspace_bytes));
@@ -209,7 +215,10 @@ impl Execution<'_> {
                 Some(self.forecast(&contender.rows[0], &contender.record, contender.output_bytes)?);
         }
         contender.since = Ticks::now();
-        self.audit(contender)
+        match self.job.settings.launches {
+            Some(count) => self.launch_exactly(contender, count),
+            None => self.audit(contender),
+        }
     }
 
     /// Prepares a variant, and then queues it for its turns or, if it needs none, concludes it.

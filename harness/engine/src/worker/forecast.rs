@@ -95,7 +95,7 @@ impl Execution<'_> {
     /// How many times the limit a launch might take.
     fn excess(&self, record: &Record, output_bytes: usize) -> f64 {
         let (settings, device) = (&self.job.settings, &self.device.info);
-        let is_edited = settings.edits.as_ref().is_some_and(|edits| !edits.is_empty());
+        let is_edited = record.manifest.is_some() || settings.edits.as_ref().is_some_and(|edits| !edits.is_empty());
         let caution = if is_edited && record.kind != Kind::Peer && !device.is_simulated() { EDITED } else { 1.0 };
         caution * slowest_ms(record.work, output_bytes, device) / self.limit_ms(true)
     }

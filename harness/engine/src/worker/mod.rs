@@ -5,6 +5,7 @@ mod builders;
 mod conclude;
 mod doubts;
 mod execution;
+mod export;
 mod forecast;
 mod gauge;
 mod launch;
@@ -20,15 +21,15 @@ use crate::protocol::{MARK, Reply, Request};
 use builders::Builders;
 use kernelmark_bench::{Entry, entry};
 use kernelmark_device::{Device, Source, exit_at_once, keep_freed_memory};
-use kernelmark_model::Result;
+use kernelmark_model::{Manifest, Result};
 use std::ffi::OsString;
 use std::io::Write;
 use std::rc::Rc;
 use std::sync::mpsc;
 use subject::Subject;
 
-/// Is the whole program of a worker process.
-pub fn serve(entries: &[Entry]) -> ! {
+/// Is the whole program of a worker process. `extended` adds a job's manifests to the entries.
+pub fn serve(entries: &[Entry], extended: fn(&[Entry], &[Manifest]) -> Result<Vec<Entry>>) -> ! {
     let (sender, requests) = mpsc::channel();
     // However the parent ends, standard input closes. This thread sees that even while a kernel hangs.
     std::thread::spawn(move || {
@@ -38,7 +39,17 @@ pub fn serve(entries: &[Entry]) -> ! {
         exit_at_once(0)
     });
     let mut server = Server { environment: Some(std::env::vars_os().collect()), ..Server::default() };
-    requests.into_iter().for_each(|request| server.answer(entries, request, &mut send));
+    // Every job of a worker has the same manifests.
+    let mut own = None;
+    for request in requests {
+        if let (Request::Run(job) | Request::Rehearse(job), None) = (&request, &own) {
+            own = Some(extended(entries, &job.settings.manifests));
+        }
+        match &own {
+            Some(Err(error)) => send(Reply::Refused(error.to_string())),
+            known => server.answer(known.iter().flatten().next().map_or(entries, Vec::as_slice), request, &mut send),
+        }
+    }
     exit_at_once(0)
 }
 
@@ -140,7 +151,14 @@ impl Server {
         };
         let Case { candidates, subject: whole, .. } = self.case.insert(case);
         let (whole, is_tuning) = (&*whole, matches!(job.purpose, Purpose::Tuning { .. }));
-        candidates.retain(|kept| !is_tuning && job.rows.iter().any(|row| row.is_like(&kept.rows[0])));
+        let is_wanted = |kept: &Contender| job.rows.iter().any(|row| row.is_like(&kept.rows[0]));
+        candidates.retain(|kept| job.purpose == Purpose::Turn || !is_tuning && is_wanted(kept));
+        if job.settings.launches.is_some() {
+            device.forgo_calibration();
+        }
+        if job.settings.launches.is_some() || job.settings.cold_builds {
+            self.builders = Builders::default();
+        }
         let excerpt = matches!(job.purpose, Purpose::Search { .. }).then(|| whole.excerpt()).flatten();
         let (subject, builders) = (excerpt.unwrap_or(whole), &mut self.builders);
         Ok(Execution { device, entry, whole, subject, job, report, builders, candidates, state: Default::default() })

@@ -25,6 +25,10 @@ pub(crate) struct Pace {
 }
 
 impl Pace {
+    /// As short as a few samples allow, so that the other side's turn meets the same disturbances.
+    pub const OF_A_TURN: Self =
+        Self { budget_ms: 8.0, turn_ms: 16.0, least_ms: 8.0, stable_samples: 10, dear_ms: f64::INFINITY };
+
     /// Other work comes and goes on a CPU, so it gets longer turns, and its audit counts only as a last resort.
     pub fn of_results(budget_ms: f64, on_cpu: bool) -> Self {
         let [turn_ms, least_ms, dear_ms] =

@@ -25,7 +25,11 @@ impl Execution<'_> {
     /// None if nothing is timed.
     pub(super) fn pace(&self) -> Option<Pace> {
         let (budget_ms, on_cpu) = (self.job.settings.budget_ms?, self.device.info.is_cpu());
-        Some(if self.is_search() { Pace::of_search(budget_ms, on_cpu) } else { Pace::of_results(budget_ms, on_cpu) })
+        Some(match self.job.purpose {
+            Purpose::Search { .. } => Pace::of_search(budget_ms, on_cpu),
+            Purpose::Turn => Pace::OF_A_TURN,
+            Purpose::Results | Purpose::Tuning { .. } => Pace::of_results(budget_ms, on_cpu),
+        })
     }
 
     pub(super) fn enqueue(&self, contender: Contender, pace: Pace, queue: &mut Queue) {

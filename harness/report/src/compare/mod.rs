@@ -1,14 +1,18 @@
 //! `kernelmark compare`: what became of each result of one run in another.
 
+mod known;
+mod machine;
 mod placement;
 mod text;
 mod verdict;
 
+pub use known::KnownFailures;
 pub use verdict::DEFAULT_THRESHOLD;
 pub(crate) use verdict::{Estimate, Judgement, Verdict, calm_us, judge};
 
 use crate::facts::conditions;
 use crate::survey::{Unit, units};
+use kernelmark_model::paired::{Decision, Paired};
 use kernelmark_model::text::distinct;
 use kernelmark_model::{Record, Run, Status};
 use std::collections::HashMap;
@@ -24,6 +28,8 @@ enum Change {
     /// It fails, and did not before.
     NewlyFailing,
     StillFailing,
+    /// It fails, as its user knows.
+    Known,
     /// It had a result, and is now absent, skipped or without a time.
     Lost,
     Fixed,
@@ -61,8 +67,20 @@ struct Row {
     device: String,
     /// At least one of them is there.
     records: [Option<Record>; 2],
-    estimates: [Option<Estimate>; 2],
+    ms: [Option<f64>; 2],
+    /// Whether other work on the cores leaves much doubt of those.
+    is_busy: [bool; 2],
     change: Change,
+}
+
+impl Row {
+    fn record(&self) -> &Record {
+        self.records.iter().flatten().next().expect("a row has a record")
+    }
+}
+
+fn key(record: &Record) -> [&str; 3] {
+    [&record.benchmark, &record.case, &record.variant]
 }
 
 /// A name, and its value in each run.
@@ -73,10 +91,12 @@ pub struct Comparison {
     threshold: f64,
     /// Whether the later run was stopped. It may have every row, from too few rounds to show a slowdown.
     is_cut_short: bool,
-    /// The most rounds of either run.
-    rounds: usize,
+    /// The most rounds of either run; none if their times are paired.
+    rounds: Option<usize>,
     rows: Vec<Row>,
     differences: Vec<Difference>,
+    /// What the user should do about the known failures.
+    reminders: Vec<String>,
 }
 
 impl Comparison {
@@ -96,7 +116,26 @@ impl Comparison {
                 differences.extend(differences_of([one, other]).into_iter().map(named));
             }
         }
-        Self { threshold, is_cut_short, rounds, rows, differences }
+        Self { threshold, is_cut_short, rounds: Some(rounds), rows, differences, reminders: Vec::new() }
+    }
+
+    /// The same for two runs that took turns, with the outcome for each of the first's records that has one.
+    pub fn paired([a, b]: [&Run; 2], outcomes: &[(Record, Paired)], threshold: f64) -> Self {
+        let mut comparison = Self::new(std::slice::from_ref(a), std::slice::from_ref(b), threshold);
+        let outcomes: HashMap<_, _> = outcomes.iter().map(|(record, paired)| (key(record), paired)).collect();
+        for row in &mut comparison.rows {
+            let Some(paired @ &&Paired { ratio, interval }) = outcomes.get(&key(row.record())) else { continue };
+            let verdict = match paired.decision(threshold) {
+                Some(Decision::Faster) => Verdict::Faster,
+                Some(Decision::Slower) => Verdict::Slower,
+                Some(Decision::Same) => Verdict::Same,
+                None if interval[1] > 1.0 + 2.0 * threshold => Verdict::Undecided,
+                None => Verdict::TooNoisy,
+            };
+            (row.change, row.is_busy) = (Change::Timed(Judgement { verdict, ratio, interval }), [false; 2]);
+            row.ms = row.records.each_ref().map(|record| record.as_ref()?.median_ms());
+        }
+        Self { rounds: None, ..comparison }
     }
 
     /// What it comes to.
@@ -139,12 +178,23 @@ fn pairs<'a>(before: &'a [Unit], after: &'a [Unit]) -> Vec<[Option<&'a Unit<'a>>
     pairs.into_iter().chain(free.into_iter().map(|unit| [None, Some(unit)])).collect()
 }
 
+/// A record and, if wanted, its build as one more.
+fn with_build(record: &Record, is_wanted: bool) -> impl Iterator<Item = Record> {
+    let timing = record.cold_build.clone().filter(|_| is_wanted);
+    let build = timing.map(|timing| Record {
+        variant: format!("{} (build)", record.variant),
+        timing: Some(timing),
+        ..record.clone()
+    });
+    [record.clone()].into_iter().chain(build)
+}
+
 /// Cases are matched by name, since the paths of their files may differ.
 fn rows_of(units: [Option<&Unit>; 2], device: &str, threshold: f64) -> Vec<Row> {
-    fn key(record: &Record) -> [&str; 3] {
-        [&record.benchmark, &record.case, &record.variant]
-    }
     let sides = units.map(|unit| unit.map_or(&[][..], |unit| &unit.records));
+    let have_builds = units.iter().all(|unit| unit.is_some_and(|unit| unit.run().settings.cold_builds));
+    let sides = sides.map(|records| Vec::from_iter(records.iter().flat_map(|record| with_build(record, have_builds))));
+    let sides = sides.each_ref().map(Vec::as_slice);
     let indices = sides.map(|records| records.iter().map(|record| (key(record), record)).collect::<HashMap<_, _>>());
     let mut calm = sides.map(|records| calm_us(records.iter().flat_map(|record| &record.timing)));
     // One side may have had no calm moment at all, which only the other can show.
@@ -174,7 +224,9 @@ fn rows_of(units: [Option<&Unit>; 2], device: &str, threshold: f64) -> Vec<Row> 
             ([Some(Status::Ok), _], _) => Change::Passes,
             _ => Change::Fixed,
         };
-        Some(Row { device: device.to_owned(), records: records.map(|record| record.cloned()), estimates, change })
+        let (ms, is_busy) =
+            (estimates.map(|one| Some(one?.ms)), estimates.map(|one| one.is_some_and(|one| one.is_busy)));
+        Some(Row { device: device.to_owned(), records: records.map(|record| record.cloned()), ms, is_busy, change })
     };
     distinct(sides.into_iter().flatten().map(key)).into_iter().filter_map(row).collect()
 }
@@ -188,6 +240,12 @@ fn differences_of(units: [&Unit; 2]) -> Vec<Difference> {
     };
     let names = distinct(facts.iter().flatten().map(|(name, _)| name));
     let mut differences: Vec<Difference> = names.into_iter().map(|name| (name.clone(), values(name))).collect();
+    // A run that did not record its variables may have had any.
+    if let [Some(before), Some(after)] = units.map(|unit| unit.run().environment.as_ref()) {
+        let values = |name| [before, after].map(|all| all.get(name).map_or("not set".into(), String::clone));
+        differences
+            .extend(distinct(before.keys().chain(after.keys())).into_iter().map(|name| (name.clone(), values(name))));
+    }
     differences.push(("finished".into(), units.map(|unit| if unit.is_unfinished() { "no" } else { "yes" }.into())));
     differences.retain(|(_, [before, after])| before != after);
     if let [Some(before), Some(after)] = units.map(Unit::peaks) {

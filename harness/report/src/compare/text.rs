@@ -20,6 +20,7 @@ pub(super) fn word(row: &Row) -> &'static str {
         Change::NewlyFailing => "newly failing",
         Change::StillFailing if is_wrong => "still wrong",
         Change::StillFailing => "still failing",
+        Change::Known => "known failure",
         Change::Lost => "missing",
         Change::Fixed => "fixed",
         Change::New => "new",
@@ -28,7 +29,7 @@ pub(super) fn word(row: &Row) -> &'static str {
 }
 
 /// Why the later one has no result, or else what may explain a change.
-fn note(row: &Row) -> String {
+pub(super) fn note(row: &Row) -> String {
     let [before, after] = match &row.records {
         [_, Some(after)] if after.status != Status::Ok => {
             return after.short_reason().into();
@@ -38,7 +39,7 @@ fn note(row: &Row) -> String {
     };
     let [was, is] = [before, after].map(Record::concrete_variant);
     let is_noisy = matches!(row.change.verdict(), Some(Verdict::TooNoisy | Verdict::Undecided));
-    let is_busy = |side: usize| is_noisy && row.estimates[side].is_some_and(|estimate| estimate.is_busy);
+    let is_busy = |side: usize| is_noisy && row.is_busy[side];
     let notes = [
         (before.timing.is_some() && after.timing.is_none(), "B has no time".into()),
         (is_busy(0), "busy cores in A".into()),
@@ -53,25 +54,23 @@ fn note(row: &Row) -> String {
 
 fn sheet<'a>(rows: impl Iterator<Item = &'a Row>) -> Sheet {
     let cells = |row: &Row| {
-        let Record { benchmark, case, variant, .. } = row.records.iter().flatten().next()?;
-        let [before, after] =
-            row.estimates.map(|estimate| estimate.map(|estimate| figure(estimate.ms)).unwrap_or_default());
+        let Record { benchmark, case, variant, .. } = row.record();
+        let [before, after] = row.ms.map(|ms| ms.map(figure).unwrap_or_default());
         let (ratio, interval) = match row.change {
             Change::Timed(judgement) => {
                 let [low, high] = judgement.interval;
-                (format!("{:.2}", judgement.ratio), format!("{low:.2} to {high:.2}"))
+                let places = if high - low < 0.03 { 3 } else { 2 };
+                (format!("{:.places$}", judgement.ratio), format!("{low:.places$} to {high:.places$}"))
             }
             _ => Default::default(),
         };
         let [device, benchmark, case, variant] = [&row.device, benchmark, case, variant].map(String::clone);
-        Some((
-            [device, benchmark, case, variant, before, after, ratio, interval, word(row).into(), note(row)],
-            row.change.is_failure(),
-        ))
+        let cells = [device, benchmark, case, variant, before, after, ratio, interval, word(row).into(), note(row)];
+        (cells, row.change.is_failure())
     };
     let headings =
         ["device", "benchmark", "case", "variant", "#A, ms", "#B, ms", "#B / A", "#interval", "verdict", "note"];
-    Sheet::new(headings, rows.filter_map(cells))
+    Sheet::new(headings, rows.map(cells))
 }
 
 impl Comparison {
@@ -92,7 +91,10 @@ impl Comparison {
 
     /// The commands are indented, which makes them code in Markdown too.
     fn advice(&self, places: [&Path; 2]) -> Option<String> {
-        let rounds = (3 * self.rounds).clamp(10, 1000);
+        let Some(rounds) = self.rounds.map(|rounds| (3 * rounds).clamp(10, 1000)) else {
+            let is_open = self.has(Verdict::Undecided) || self.has(Verdict::TooNoisy);
+            return is_open.then(|| "To narrow the intervals, give a longer --time-limit or fewer rows.\n".into());
+        };
         if !self.has(Verdict::Undecided) {
             let advice =
                 format!("To narrow the intervals, make both runs with `--rounds {rounds}`, or on an idle machine.\n");
@@ -127,7 +129,7 @@ impl Comparison {
         let parts = [
             sheet(self.rows.iter()).terminal(),
             environment.unwrap_or(SAME_ENVIRONMENT.into()),
-            self.headline() + "\n",
+            self.reminders.iter().chain([&self.headline()]).map(|line| format!("{line}\n")).collect(),
         ];
         parts.join("\n") + &self.advice(places).unwrap_or_default()
     }
@@ -146,6 +148,7 @@ impl Comparison {
         let parts = [
             Some(format!("### kernelmark: {}\n", markdown(&self.headline()))),
             table(sheet(changed.into_iter())),
+            self.reminders.iter().map(|line| format!("- {}\n", markdown(line))).reduce(|all, line| all + &line),
             table(self.environment()).or(Some(SAME_ENVIRONMENT.into())),
             table(sheet(quiet.iter().copied())).map(folded),
             self.advice(places),

@@ -4,6 +4,7 @@ mod axis;
 mod bars;
 mod cases;
 mod devices;
+mod history;
 mod marks;
 mod picture;
 mod preview;
@@ -14,6 +15,7 @@ mod style;
 #[cfg(test)]
 mod tests;
 mod text;
+mod tuning;
 
 pub use style::Styles;
 
@@ -35,7 +37,9 @@ const RATE: &str = "GFLOP/s at the median time";
 /// Where a plot belongs on the page.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Section {
+    History,
     Ladder,
+    Tuning,
     Sizes,
     Rivals,
     Cases,
@@ -71,10 +75,17 @@ struct Gallery<'a> {
 
 pub(super) fn plots(report: &Report, styles: &Styles) -> io::Result<Vec<Plot>> {
     let mut gallery = Gallery { styles, plots: Vec::new(), pages: HashMap::new() };
-    for (index, unit) in report.units.iter().enumerate() {
+    let histories = history::of(&report.units);
+    for (number, history) in histories.iter().enumerate() {
+        gallery.add_history(number, history)?;
+    }
+    // The plots of its latest run speak for a device with a history.
+    let is_past =
+        |unit: &Unit| histories.iter().any(|all| all[..all.len() - 1].iter().any(|past| std::ptr::eq(*past, unit)));
+    for (index, unit) in report.units.iter().enumerate().filter(|(_, unit)| !is_past(unit)) {
         // Each rank has these in its own folder, and a cluster's would bury the rest.
         let is_rank_like = |other: &Unit| other.run().rank.is_some() && other.device.name == unit.device.name;
-        if !is_rank_like(unit) || !report.units[..index].iter().any(is_rank_like) {
+        if !is_rank_like(unit) || !report.units[..index].iter().any(|other| is_rank_like(other) && !is_past(other)) {
             gallery.add_unit(unit)?;
         }
     }
@@ -110,6 +121,20 @@ impl Gallery<'_> {
         picture.svg().map(|svg| self.plots.push(Plot { name, section, svg }))
     }
 
+    fn add_history(&mut self, number: usize, units: &[&Unit]) -> io::Result<()> {
+        let (styles, cases) = (self.styles, history::cases(units));
+        for same in cases.chunk_by(|a, b| a[0] == b[0]).flat_map(|cases| cases.chunks(history::CASES_PER_PAGE)) {
+            let (name, device) = (same[0][0], &units[0].device.name);
+            self.add(
+                &format!("{name}-device{number}-history"),
+                Section::History,
+                [&format!("{name}: history"), device],
+                |picture| same.iter().for_each(|case| history::draw(picture, units, *case, styles)),
+            )?;
+        }
+        Ok(())
+    }
+
     fn add_unit(&mut self, unit: &Unit) -> io::Result<()> {
         let (styles, tasks): (_, Vec<_>) = (self.styles, unit.tasks().collect());
         let mut add = |subject: &str, kind: &str, section, title: &str, draw: &dyn Fn(&mut Picture)| {
@@ -122,6 +147,12 @@ impl Gallery<'_> {
             add(name, "ladder", Section::Ladder, &format!("{name}: the ladder"), &|picture| {
                 bars::draw_case(picture, largest, styles)
             })?;
+            for record in cases.iter().flat_map(|case| tuning::searched(case)) {
+                let title = format!("{name}: tuning {} on {}", record.concrete_variant(), record.case);
+                add(name, &format!("tuning-{}", record.concrete_variant()), Section::Tuning, &title, &|picture| {
+                    tuning::draw(picture, record, styles)
+                })?;
+            }
             if scatter::has_sizes(task) {
                 let title = format!("{name}: throughput against size");
                 add(name, "sizes", Section::Sizes, &title, &|picture| scatter::draw_sizes(picture, task, styles))?;
@@ -200,14 +231,18 @@ fn largest_case(task: &[Record], share: f64) -> Option<&[Record]> {
         .max_by(|a, b| work(a).total_cmp(&work(b)))
 }
 
-/// The names of the baseline, the peers, the best portable variant and `auto`: those that plots of many cases show.
+/// The names of the baseline, the peers, the best portable variant, a user's own and `auto`: those that plots of many cases
+/// show.
 fn leading_variants(records: &[Record]) -> Vec<&str> {
     let portable = view::best_variant(records, |record| record.kind == Kind::Opencl && record.variant != AUTO);
     let portable = portable.first().map(|record| record.variant.as_str());
     let ptx =
         view::best_variant(records, |record| record.kind == Kind::OpenclPtx && view::named(records, AUTO).is_none());
     let ptx = ptx.first().map(|record| record.variant.as_str());
-    distinct([view::BASELINE].into_iter().chain(view::peers(records)).chain(portable).chain(ptx).chain([AUTO]))
+    let own = records.iter().filter(|record| record.manifest.is_some()).map(|record| record.variant.as_str());
+    distinct(
+        [view::BASELINE].into_iter().chain(view::peers(records)).chain(portable).chain(ptx).chain(own).chain([AUTO]),
+    )
 }
 
 /// The records of those in one case.

@@ -7,8 +7,8 @@ use super::cache::Finding;
 use crate::job::{Purpose, Row};
 use kernelmark_bench::entry::CaseSpec;
 use kernelmark_bench::sets;
-use kernelmark_model::{Error, Kind, Record, Result, Status, Values, is_name_of, spell};
-use std::collections::{BTreeMap, BTreeSet};
+use kernelmark_model::{Cause, Error, Kind, Record, Result, Status, Trial, Values, is_name_of, spell};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 /// The sampling budget of a candidate.
@@ -25,6 +25,15 @@ pub enum Tuner {
     Cached,
     /// From a search of this length for each variant and case.
     Search(Duration),
+}
+
+fn trial_of(params: &Values, record: &Record) -> Trial {
+    Trial {
+        params: params.clone(),
+        status: record.status,
+        ms: record.median_ms(),
+        reason: record.short_reason().into(),
+    }
 }
 
 impl CaseRun<'_> {
@@ -46,23 +55,24 @@ impl CaseRun<'_> {
         Row { tuned: tuned.map_err(warn).ok().flatten().unwrap_or_default(), ..row }
     }
 
-    /// Tunes each row's variant, if that was asked for. Tuning `auto` means tuning its choice.
-    pub(super) fn tune(&mut self) -> Result<()> {
-        let (Tuner::Search(budget), mut done) = (self.tuner, BTreeSet::new()) else { return Ok(()) };
+    /// Tunes each row's variant, if that was asked for, and returns the trials of each. Tuning `auto` means tuning its choice.
+    pub(super) fn tune(&mut self) -> Result<BTreeMap<String, Vec<Trial>>> {
+        let mut done = BTreeMap::new();
+        let Tuner::Search(budget) = self.tuner else { return Ok(done) };
         for row in self.job.rows.clone() {
             let chosen = if row.is_auto() { self.rank(&mut Default::default())?.into_iter().next() } else { Some(row) };
             let Some(Row { variant, .. }) = chosen else { continue };
-            if self.task.entry.kind(&variant)? != Kind::Peer && done.insert(variant.clone()) {
+            if self.task.entry.kind(&variant)? != Kind::Peer && !done.contains_key(&variant) {
                 let start = self.try_out(self.case, &variant, &Values::new(), Some(TRIAL_MS), None)?;
-                if !start.params.is_empty() {
-                    self.search(&start, budget)?;
-                }
+                // A mistake in a manifest is the same for every candidate.
+                let is_tunable = !start.params.is_empty() && start.cause != Some(Cause::Input);
+                done.insert(variant, if is_tunable { self.search(&start, budget)? } else { Vec::new() });
             }
         }
-        Ok(())
+        Ok(done)
     }
 
-    fn search(&mut self, start: &Record, budget: Duration) -> Result<()> {
+    fn search(&mut self, start: &Record, budget: Duration) -> Result<Vec<Trial>> {
         // Defaults that the device cannot run are beaten by anything that it can.
         let start_ms = start.median_ms().unwrap_or(f64::INFINITY);
         let (variant, began) = (start.concrete_variant(), Instant::now());
@@ -70,12 +80,11 @@ impl CaseRun<'_> {
         let pinned = |key: &String| self.job.settings.params.keys().any(|name| is_name_of(name, key));
         let free = start.params.keys().filter(|key| !pinned(key));
         let choices: BTreeMap<_, _> = free.map(|key| (key.clone(), catalogue.choices(key))).collect();
-        let (mut tried, mut wrong) = (0, 0);
+        let mut trials = vec![trial_of(&start.params, start)];
         let trial = |values: &Values, best_ms: f64| {
             let give_up_ms = Some(HOPELESS * best_ms).filter(|ms| ms.is_finite());
             let record = self.try_out(self.case, variant, values, Some(TRIAL_MS), give_up_ms)?;
-            tried += usize::from(record.status != Status::Skipped);
-            wrong += usize::from(record.status.is_failure());
+            trials.push(trial_of(values, &record));
             if record.status != Status::Skipped {
                 let changes = values.clone().into_iter().filter(|(name, value)| start.params[name] != *value).collect();
                 let outcome = record.median_ms().map_or(record.reason.clone(), |ms| format!("{ms:.4} ms"));
@@ -84,6 +93,8 @@ impl CaseRun<'_> {
             Ok::<_, Error>(record.median_ms())
         };
         let ranked = search::search(&choices, (start.params.clone(), start_ms), || began.elapsed() < budget, trial)?;
+        let count = |counts: fn(Status) -> bool| trials[1..].iter().filter(|trial| counts(trial.status)).count();
+        let (tried, wrong) = (count(|status| status != Status::Skipped), count(Status::is_failure));
         for (params, _) in ranked {
             let Some((winner, default)) = self.confirm(variant, &params, &start.params)? else { continue };
             let time = |record: &Record| record.median_ms().map_or("no time".into(), |ms| format!("{ms:.4} ms"));
@@ -94,21 +105,18 @@ impl CaseRun<'_> {
             let slot = self
                 .slot("tuned", variant, "")
                 .ok_or_else(|| Error::Input("set KERNELMARK_CACHE to a folder".into()))?;
-            return slot.store(&Finding {
-                driver: self.task.device.driver.clone(),
-                sources: winner.sources,
-                value: params,
-            });
+            let finding = Finding { driver: self.task.device.driver.clone(), sources: winner.sources, value: params };
+            return slot.store(&finding).map(|()| trials);
         }
         self.observer
             .note(&format!("warning: no parameters of {variant} were found that run and are right; none are saved"));
-        Ok(())
+        Ok(trials)
     }
 
     /// Times a candidate and the defaults again, since its lead may have been noise. Returns both records if it is
     /// still ahead and passes the probes.
     fn confirm(&mut self, variant: &str, candidate: &Values, defaults: &Values) -> Result<Option<(Record, Record)>> {
-        if !self.passes_probes(variant, candidate)? {
+        if !self.passes_probes(variant, [candidate, defaults])? {
             return Ok(None);
         }
         let mut time = |values| self.try_out(self.case, variant, values, Some(3.0 * TRIAL_MS), None);
@@ -118,17 +126,23 @@ impl CaseRun<'_> {
         Ok(ahead.then_some((winner, default)))
     }
 
-    /// Whether the candidate is also right on the awkward shapes of the `probe` set.
-    fn passes_probes(&mut self, variant: &str, values: &Values) -> Result<bool> {
-        let mut passed = false;
-        for probe in sets::load(self.task.entry, &self.task.device, sets::PROBE, &[])? {
-            let status = self.try_out(&probe, variant, values, None, None)?.status;
-            if status.is_failure() {
-                return Ok(false);
+    /// Whether the candidate is also right on the awkward shapes of the `probe` set. One that the defaults fail on too says
+    /// nothing about parameters, but only that the kernel is not for it.
+    fn passes_probes(&mut self, variant: &str, [values, defaults]: [&Values; 2]) -> Result<bool> {
+        let has_probes = sets::names(self.task.entry).contains(&sets::PROBE);
+        let probes =
+            has_probes.then(|| sets::load(self.task.entry, &self.task.device, sets::PROBE, &[])).transpose()?;
+        for probe in probes.into_iter().flatten() {
+            let mut fails =
+                |values| self.try_out(&probe, variant, values, None, None).map(|record| record.status.is_failure());
+            if fails(values)? {
+                if !fails(defaults)? {
+                    return Ok(false);
+                }
+                self.observer.note(&format!("warning: {variant} fails on {}, with its defaults too", probe.name));
             }
-            passed |= status == Status::Ok;
         }
-        Ok(passed)
+        Ok(true)
     }
 
     fn try_out(

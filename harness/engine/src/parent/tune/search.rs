@@ -5,11 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// A candidate must be this much faster than the best so far to replace it; less is noise.
 const GAIN: f64 = 1.01;
+/// With no more combinations than this, all are tried.
+const FEW: usize = 64;
+/// The most that are looked through for one that runs, where no neighbour of the defaults does.
+const MANY: usize = 4096;
 
 /// The candidates that passed their check and beat `start`, fastest first, and then `start`.
 ///
 /// It changes one parameter at a time, nearest values first, and keeps any change that helps. When none does, it
-/// moves two parameters a step at once, since tile sizes often only work together. `trial` is given a candidate and
+/// moves two parameters a step at once, since tile sizes often only work together. Last come all other
+/// combinations, if they are few or constraints have left no way to them. `trial` is given a candidate and
 /// the time to beat, and returns its time if it ran and was right. It ends when nothing helps or `has_time` is false.
 pub(super) fn search<E>(
     choices: &BTreeMap<String, Vec<usize>>,
@@ -19,10 +24,12 @@ pub(super) fn search<E>(
 ) -> Result<Vec<(Values, f64)>, E> {
     let mut tried = BTreeSet::from([start.0.clone()]);
     let (mut best, mut faster) = (start.clone(), Vec::new());
-    while let Some(candidate) = neighbours(choices, &best.0).into_iter().find(|values| !tried.contains(values)) {
-        if !has_time() {
-            break;
-        }
+    let count = choices.values().fold(1, |count: usize, values| count.saturating_mul(values.len()));
+    let mut all = (0..count.min(MANY)).map(|number| combination(choices, &start.0, number));
+    loop {
+        let others = all.by_ref().take_while(|_| count <= FEW || best.1.is_infinite());
+        let next = neighbours(choices, &best.0).into_iter().chain(others).find(|values| !tried.contains(values));
+        let Some(candidate) = next.filter(|_| has_time()) else { break };
         if let Some(ms) = trial(&candidate, best.1)?.filter(|ms| ms * GAIN < start.1) {
             faster.push((candidate.clone(), ms));
             if ms * GAIN < best.1 {
@@ -32,8 +39,17 @@ pub(super) fn search<E>(
         tried.insert(candidate);
     }
     faster.sort_by(|a, b| a.1.total_cmp(&b.1));
-    faster.push(start);
+    faster.push(start.clone());
     Ok(faster)
+}
+
+fn combination(choices: &BTreeMap<String, Vec<usize>>, fixed: &Values, mut number: usize) -> Values {
+    let digit = |(name, values): (&String, &Vec<usize>)| {
+        let value = values[number % values.len()];
+        number /= values.len();
+        (name.clone(), value)
+    };
+    fixed.clone().into_iter().chain(choices.iter().map(digit)).collect()
 }
 
 fn neighbours(choices: &BTreeMap<String, Vec<usize>>, from: &Values) -> Vec<Values> {
@@ -71,6 +87,11 @@ mod tests {
     #[test]
     fn moves_parameters_that_only_work_together() {
         assert_eq!(best(99, |x, y| (x == y).then(|| 1.0 / x as f64)), (8, 8));
+    }
+
+    #[test]
+    fn reaches_what_constraints_cut_off_from_the_defaults() {
+        assert_eq!(best(99, |x, y| [(1, 1), (8, 4)].contains(&(x, y)).then(|| 1.0 / x as f64)), (8, 4));
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! Scheduling, rounds, crashes and `auto`, with a fake worker and a benchmark that is made at run time.
 
+mod pairing;
+
 use super::*;
 use crate::job::{Job, Progress, Purpose, Row};
 use crate::protocol::{Reply, Request, Worker};
@@ -113,12 +115,18 @@ impl Ran {
     }
 }
 
-/// Runs rows on that many cases of a benchmark whose shortlist is `a`, `b` and `b` with a parameter.
-fn run(rows: &[Row], cases: usize, settings: Settings, script: impl Fn(&str, &[Job]) -> Act + 'static) -> Ran {
+/// One whose shortlist is `a`, `b` and `b` with a parameter.
+fn made_up() -> Entry {
     let variants = ["a", "b", "c"].map(|name| VariantSpec { name: name.into(), ..Default::default() });
     let mut entry = Entry::new("made-up", variants.into(), Box::new(NoProblems));
     let shortlist = r#"cpu = [{ variant = "a" }, { variant = "b" }, { variant = "b", params = { tile = 2 } }]"#;
     entry.files.data.insert("shortlists/made-up.toml".into(), shortlist.into());
+    entry
+}
+
+/// Runs rows on that many cases of it.
+fn run(rows: &[Row], cases: usize, settings: Settings, script: impl Fn(&str, &[Job]) -> Act + 'static) -> Ran {
+    let entry = made_up();
     let cases = (0..cases).map(|case| (CaseSpec { name: case.to_string(), ..Default::default() }, rows.to_vec()));
     let task = Task::new(&entry, &DeviceInfo::default(), cases.collect());
 
