@@ -19,7 +19,7 @@ const EXAMPLES: &str = "Examples:
   kernelmark run --rounds 10 --out before    a run to compare with later
   kernelmark rerun before --out after
   kernelmark compare before after
-  kernelmark ab --b-kernel-dir mine -- sgemm two sides in turns
+  kernelmark ab --b-kernel-dir new -- sgemm  two sides in turns
   kernelmark kernels new sgemm mine          your own kernel, to start from
   kernelmark report before after             one page for both
   kernelmark reproduce                       published figures beside this device's";

@@ -76,7 +76,8 @@ kernel void cut_windows(global const uchar *restrict frame, int has_floats, int 
 // Bilinear, with the window's edge repeated.
 INLINE float sample(global const float *plane, int side, float2 at) {
     at = fmin(fmax(at, 0.0f), side - 1.0f);
-    const int2 first = min(convert_int2(at), side - 2);
+    // Oclgrind's `min` reads past a scalar that is beside a vector.
+    const int2 first = min(convert_int2(at), (int2)(side - 2));
     const float2 share = at - convert_float2(first);
     plane += first.y * side + first.x;
     const float above = plane[0] + share.x * (plane[1] - plane[0]);

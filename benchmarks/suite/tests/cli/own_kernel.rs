@@ -83,7 +83,8 @@ fn a_rerun_names_what_it_lacks() {
     sandbox.write("a.mtx", "%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2\n");
     sandbox.run("spmv-csr a.mtx --check --variant auto");
     sandbox.store_changed("out", "elsewhere", |run| run.devices[0].name = "Abacus".into());
-    assert!(sandbox.kernelmark("rerun elsewhere").stderr.contains("on Abacus, which is not here"));
+    let among_two = sandbox.shell("POCL_DEVICES='pthread pthread' $KERNELMARK rerun elsewhere");
+    assert!(among_two.stderr.contains("on Abacus, which is not here"));
     assert_eq!(sandbox.kernelmark("rerun elsewhere --device cpu").code, 0);
     assert!(sandbox.kernelmark("rerun out --out out").stderr.contains("--overwrite"));
     let finished = sandbox.shell("rm a.mtx; $KERNELMARK rerun out");
