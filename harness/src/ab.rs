@@ -1,5 +1,6 @@
 //! `kernelmark ab`: the two sides that its arguments describe.
 
+use crate::console::Format;
 use crate::gate::Gate;
 use crate::invocation::{STYLES, new_run};
 use crate::options::{Kernels, parameter, seconds};
@@ -7,7 +8,8 @@ use crate::program::run_request;
 use crate::request::Request;
 use crate::{DeviceInfo, Entry, Error, Result, device, files_of, note, tasks};
 use indicatif::ProgressBar;
-use kernelmark_engine::parent::{Observer, Pairing, Results, Side, Supervisor};
+use kernelmark_engine::parent::{Observer, Pairing, Results, Side, Supervisor, Tuner};
+use kernelmark_manifest::{identity, read};
 use kernelmark_model::text::printable;
 use kernelmark_model::{Run, Status};
 use kernelmark_report::Folder;
@@ -102,7 +104,8 @@ impl Own<'_> {
     /// The benchmarks with its kernels, its supervisor, and its run before any case.
     fn open(&self, request: &Request, shipped: &[Entry]) -> Result<(Vec<Entry>, Supervisor, Run)> {
         let (options, files) = (&request.options, files_of(shipped));
-        let mut settings = self.kernels.apply(options.settings(&files)?, &files)?.silenced();
+        let mut settings = self.kernels.apply(options.settings(&files)?, &files)?;
+        settings.folders_mut().for_each(|root| root.push(self.name.to_lowercase()));
         settings.params.extend(self.params.iter().cloned());
         let (entries, mut supervisor) = (request.entries(shipped, &settings)?, Supervisor::new(self.variables.into()));
         let devices =
@@ -148,13 +151,17 @@ impl Ab {
     }
 
     fn comparison(&self, shipped: &[Entry]) -> Result<Comparison> {
-        let request = run_request(shipped, &self.run)?;
-        let (options, to) = (&request.options, &request.options.output.to);
-        if options.has_own_method() {
+        let mut request = run_request(shipped, &self.run)?;
+        if request.options.has_own_method() || request.options.output.format != Format::default() {
             return Err(Error::Input(
-                "ab times in turns of its own; leave out --tune, --rounds, --launches and --cold-builds".into(),
+                "ab times in turns of its own; leave out --tune, --rounds, --launches and --cold-builds, and give --format before --".into(),
             ));
         }
+        if request.options.variant.is_empty() {
+            let name = |path: &PathBuf| identity(&read(path)?).map(|[_, name]| name);
+            request.options.variant = self.a_kernel.iter().map(name).collect::<Result<_>>()?;
+        }
+        let (options, to) = (&request.options, &request.options.output.to);
         let [a, b] = self.sides(&request).map(|own| own.open(&request, shipped));
         let [(a_entries, a_supervisor, a_run), (b_entries, b_supervisor, b_run)] = [a?, b?];
         if !a_entries.iter().map(Entry::variant_names).eq(b_entries.iter().map(Entry::variant_names)) {
@@ -167,8 +174,20 @@ impl Ab {
         let claim = |out: &PathBuf| {
             ["a", "b"].iter().map(|side| Folder::claim(&out.join(side), to.overwrite, styles()?)).collect()
         };
-        let folders: Vec<_> = to.out.as_ref().map_or(Ok(Vec::new()), claim)?;
+        let mut folders: Vec<_> = to.out.as_ref().map_or(Ok(Vec::new()), claim)?;
 
+        let create = |(folder, run): (&Folder, &Run)| Results::create(run.clone(), folder.path(), to.overwrite);
+        let mut files = folders.iter().zip([&a_run, &b_run]).map(create).collect::<Result<Vec<_>>>()?;
+        let mut save = |runs: [&Run; 2]| {
+            files.iter_mut().zip(runs).try_for_each(|(file, run)| {
+                file.run.clone_from(run);
+                file.save()
+            })
+        };
+
+        // Tuned parameters would hide other defaults.
+        let texts = |run: &Run| Vec::from_iter(run.settings.manifests.iter().map(|manifest| manifest.text.clone()));
+        let tuner = if texts(&a_run) == texts(&b_run) { options.tuner() } else { Tuner::Off };
         let is_on_cpu = [&a_run, &b_run].iter().any(|run| run.devices[0].is_cpu());
         let threshold = self.gate.threshold.unwrap_or(if is_on_cpu { DEFAULT_THRESHOLD } else { GPU_THRESHOLD });
         let sides = [
@@ -176,14 +195,11 @@ impl Ab {
             Side { supervisor: b_supervisor, entries: &b_entries, run: b_run },
         ];
         let progress = Progress(ProgressBar::new_spinner());
-        let mut pairing =
-            Pairing { sides, observer: &progress, tuner: options.tuner(), threshold, limit: self.time_limit };
-        let outcomes = pairing.run(&tasks).inspect(|_| progress.0.finish_and_clear())?;
+        let mut pairing = Pairing { sides, observer: &progress, tuner, threshold, limit: self.time_limit };
+        let outcomes = pairing.run(&tasks, &mut save).inspect(|_| progress.0.finish_and_clear())?;
         let runs = pairing.sides.map(|side| Run { unfinished: false, ..side.run });
-        for (mut folder, run) in folders.into_iter().zip(&runs) {
-            Results::create(run.clone(), folder.path(), to.overwrite)?;
-            folder.save_run(run, None)?;
-        }
+        save(runs.each_ref())?;
+        folders.iter_mut().zip(&runs).try_for_each(|(folder, run)| folder.save_run(run, None).map(drop))?;
         if let Some(skipped) =
             runs[0].records.first().filter(|_| runs[0].records.iter().all(|record| record.status == Status::Skipped))
         {

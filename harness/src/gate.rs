@@ -6,7 +6,7 @@ use kernelmark_report::compare::{Comparison, KnownFailures, Outcome};
 use std::path::{Path, PathBuf};
 
 /// What tells `git bisect run` to skip a commit.
-const SKIP: u8 = 125;
+pub(crate) const SKIP: u8 = 125;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]

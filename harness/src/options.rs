@@ -146,9 +146,10 @@ impl Kernels {
         for manifest in stored {
             if !replaced.contains(&kernelmark_manifest::identity(&manifest)?) {
                 if kernelmark_manifest::read(&manifest.path).ok().as_ref() != Some(&manifest) {
+                    let state = if manifest.path.exists() { "as it was" } else { "found from this folder" };
                     let path = printable(&manifest.path.display().to_string());
                     note!(
-                        "warning: {path} is not as it was, and this runs the stored kernel; to run its own, add --kernel"
+                        "warning: {path} is not {state}, and this runs the stored kernel; to run its own, add --kernel"
                     );
                 }
                 settings.manifests.push(manifest);

@@ -47,7 +47,7 @@ pub fn suite_main(entries: &[Entry]) -> ExitCode {
         if words.get(1).is_some_and(|word| word == "run") {
             return run(entries, &run_request(entries, &words[2..])?, true);
         }
-        let all = suite_command(entries)?.get_matches_from(words);
+        let all = parse(suite_command(entries)?, words);
         if let Some(outcome) = run_subcommand(entries, &all) {
             return outcome;
         }
@@ -78,9 +78,20 @@ pub(crate) fn run_request(shipped: &[Entry], words: &[OsString]) -> Result<Reque
         }
     }
     let entries = kernelmark_manifest::extended(shipped, manifest.as_slice())?;
-    let matches = run_command(&entries).bin_name("kernelmark run").no_binary_name(true).get_matches_from(words);
+    let matches = parse(run_command(&entries).bin_name("kernelmark run").no_binary_name(true), words);
     let Some((name, matches)) = matches.subcommand() else { return Request::new(None, &matches) };
     Request::new(entries.iter().find(|entry| entry.answers_to(name)).map(|entry| (name, entry)), matches)
+}
+
+/// Ends the program at a mistake, which `git bisect run` must not take for a bad commit.
+fn parse(command: Command, words: Vec<OsString>) -> ArgMatches {
+    command.try_get_matches_from(words).unwrap_or_else(|error| {
+        if error.use_stderr() && std::env::args_os().any(|word| word == "--bisect") {
+            drop(error.print());
+            std::process::exit(crate::gate::SKIP.into());
+        }
+        error.exit()
+    })
 }
 
 fn suite_command(entries: &[Entry]) -> Result<Command> {

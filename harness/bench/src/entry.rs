@@ -54,6 +54,8 @@ pub struct Guest {
     pub manifest: PathBuf,
     /// It changes with that description.
     pub fingerprint: String,
+    /// It changes with its kernels' text, but not with their paths.
+    pub code: String,
     /// Declares it.
     pub set_up: Arc<GuestSetup>,
 }

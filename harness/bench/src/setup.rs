@@ -69,7 +69,12 @@ impl<'a> Setup<'a> {
             let readback = runner.read_back()?;
             readback.overrun.map_or(Ok(readback.outputs), |why| Err(Error::Wrong(why)))
         };
-        Ok([after(None)?, after(Some(Stale::ZEROS))?])
+        let outputs = [after(None)?, after(Some(Stale::ZEROS))?];
+        // Oclgrind takes a buffer for uninitialised if it has the address of a smaller one that was freed.
+        if self.device().is_simulated() {
+            std::mem::forget(runner);
+        }
+        Ok(outputs)
     }
 
     /// The device's limits.

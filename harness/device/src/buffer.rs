@@ -17,8 +17,14 @@ use std::rc::Rc;
 /// The byte that outputs and workspaces are filled with before a checked launch. As a float it makes a NaN.
 pub const POISON: u8 = 0xff;
 
-/// What guard bands hold. It is a NaN as f32 and, doubled, as f64, so a stray read spoils the result.
+/// What the guard bands of a peer's output hold. It is a NaN as f32 and, doubled, as f64.
 pub const GUARD_WORD: u32 = 0x7ffa_5a5a;
+
+/// What those of the buffer of this number repeat. Each word is a NaN, so a stray read spoils the result. Arithmetic
+/// hands a NaN's bits on, so each buffer has its own, and the first word and the pair are signalling ones, which it changes.
+fn guard_words(number: u16) -> [u32; 2] {
+    [0x7fa0_0000, 0x7ff2_0000].map(|nan| nan | u32::from(number))
+}
 
 /// NVIDIA's `clEnqueueFillBuffer` faults far into a large buffer, so larger ones are filled by a kernel of our own. So
 /// are all on Oclgrind, which after its own fill takes all but the first word for uninitialised, whatever is written.
@@ -85,6 +91,7 @@ pub struct Memory {
     /// The digest that an input must keep.
     pub(super) sealed: Cell<Option<u32>>,
     pub(super) bytes: usize,
+    guard: [u32; 2],
 }
 
 impl Memory {
@@ -110,8 +117,9 @@ impl Memory {
         // SAFETY: `region` is the structure that this kind of sub-buffer takes, and it outlives the call.
         let inner = unsafe { memory::create_sub_buffer(whole.raw(), 0, kind, region) };
         let inner = Handle::new(inner.map_err(&allocating)?, memory::release_mem_object);
-        let memory = Self { inner, whole, shared, stand_in: RefCell::default(), sealed: Cell::default(), bytes };
-        let band = vec![GUARD_WORD; device.guard / 4];
+        let guard = guard_words(device.buffers_made.replace(device.buffers_made.get().wrapping_add(1)));
+        let memory = Self { inner, whole, shared, stand_in: RefCell::default(), sealed: Cell::default(), bytes, guard };
+        let band = vec![guard; device.guard / 8];
         for offset in [0, device.guard + bytes] {
             write(device, &memory.whole, offset, bytemuck::cast_slice(&band))?;
         }
@@ -171,8 +179,19 @@ impl Memory {
 
     /// Queues a command that puts stale values in it, but for any words that are gaps.
     pub(super) fn spoil(self: &Rc<Self>, device: &Device, stale: &Stale, has_gaps: bool) -> Result<()> {
+        if device.is_bare.get() && has_gaps {
+            return self.spoil_on_host::<f32>(device, stale);
+        } else if device.is_bare.get() {
+            return self.spoil_on_host::<u8>(device, stale);
+        }
         let [bits, mask, salt, choice, chosen] = &stale.arguments();
         self.pass_over(device, "spoil", &[bits, mask, salt, choice, chosen, &u32::from(has_gaps)]).map(drop)
+    }
+
+    fn spoil_on_host<T: Element>(&self, device: &Device, stale: &Stale) -> Result<()> {
+        let (mut values, _) = self.read::<T>(device)?;
+        stale.spoil(&mut values);
+        self.write(device, bytemuck::cast_slice(&values)).map(drop)
     }
 
     /// The digest of the contents. They stay on the device, and so in its caches; `total` is a word to work in.
@@ -209,12 +228,15 @@ impl Memory {
 
     /// Where a guard band was written to, if anywhere.
     pub(super) fn overrun(&self, device: &Device) -> Result<Option<String>> {
-        let band = |offset| read::<u32>(device, &self.whole, offset, device.guard / 4).map(|(words, _)| words);
-        let changed = |word: &u32| *word != GUARD_WORD;
-        let before =
-            band(0)?.iter().rev().position(changed).map(|word| format!("{} bytes before the start", 4 * word + 4));
-        let after = band(device.guard + self.bytes)?.iter().position(changed);
-        Ok(after.map(|word| format!("{} bytes past the end", 4 * word)).or(before))
+        let changes = |offset| {
+            let (words, _) = read::<u32>(device, &self.whole, offset, device.guard / 4)?;
+            Ok::<_, crate::Error>((0..words.len()).filter(move |at| words[*at] != self.guard[at % 2]).map(|at| 4 * at))
+        };
+        let before = changes(0)?.next_back().map(|at| format!("{} bytes before the start", device.guard - at));
+        let after = changes(device.guard + self.bytes)?.next();
+        Ok(after
+            .map(|at| if at == 0 { "just past the end".into() } else { format!("{at} bytes past the end") })
+            .or(before))
     }
 }
 

@@ -1,5 +1,6 @@
 //! An open device: its context and its one in-order, profiling queue.
 
+use super::Source;
 use super::buffer::Memory;
 use super::contents::CHUNK;
 use super::handle::{Event, Handle, failed};
@@ -29,8 +30,12 @@ pub struct Device {
     /// Every program so far, by its key.
     pub(super) programs: RefCell<HashMap<String, Program>>,
     helpers: OnceCell<Program>,
+    /// The last source that did not build.
+    pub(super) refused: RefCell<Option<Source>>,
     /// The bytes of the guard band on each side of a buffer.
     pub(super) guard: usize,
+    /// It tells one buffer's bands from another's.
+    pub(super) buffers_made: Cell<u16>,
     /// Why the events of commands, and those of markers, cannot be trusted.
     pub(super) clock_faults: [OnceCell<Option<String>>; 2],
     /// How long it was held before the commands that were last timed.
@@ -68,6 +73,8 @@ impl Device {
             programs,
             helpers,
             guard,
+            buffers_made: Cell::new(0),
+            refused: RefCell::default(),
             clock_faults,
             held_ms,
             uploads,

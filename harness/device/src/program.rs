@@ -93,7 +93,8 @@ impl Program {
         if let Some(built) = self.0.built.get() {
             return Ok(built);
         }
-        let (start, handle) = (Instant::now(), device.build(&self.0.source)?);
+        let note = |_: &Error| drop(device.refused.replace(Some(self.0.source.clone())));
+        let (start, handle) = (Instant::now(), device.build(&self.0.source).inspect_err(note)?);
         Ok(self.0.built.get_or_init(|| (handle, elsewhere_ms + start.elapsed().as_secs_f64() * 1e3)))
     }
 
@@ -127,7 +128,12 @@ impl Device {
         self.programs.borrow_mut().entry(key).or_insert_with(new).clone()
     }
 
-    /// The same for a kernel file of the harness.
+    /// The last source that did not build.
+    pub fn refused(&self) -> Option<Source> {
+        self.refused.borrow().clone()
+    }
+
+    /// The program of a kernel file of the harness.
     pub fn own_program(&self, file: &str, text: &str, defines: &Defines) -> Program {
         self.program(Source { file: file.into(), text: text.into(), options: defines.options() })
     }

@@ -16,7 +16,8 @@ use format::Spec;
 use kernelmark_bench::entry::{Guest, VariantSpec};
 use kernelmark_bench::record::text::fingerprint;
 use kernelmark_bench::record::{Kind, Manifest};
-use kernelmark_bench::{Entry, Offer, Result, Setup};
+use kernelmark_bench::{Entry, Offer, Result, Setup, included};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// The name of the benchmark that a manifest adds to or is, and that of its variant.
@@ -73,8 +74,13 @@ fn add_variant(entry: &mut Entry, spec: &Arc<Spec>, manifest: &Manifest) -> Resu
         let values = Vec::from_iter(own.params.iter().map(|(name, _)| params[&name.text.to_lowercase()]));
         launches::declare(setup, &own, &own.require, &own.launches, &values, &offer)
     };
-    let guest =
-        Guest { manifest: manifest.path.clone(), fingerprint: fingerprint(&manifest.text), set_up: Arc::new(set_up) };
+    let code = |text: &String| fingerprint(&String::from_iter(text.lines().filter(|line| included(line).is_none())));
+    let guest = Guest {
+        manifest: manifest.path.clone(),
+        fingerprint: fingerprint(&manifest.text),
+        code: fingerprint(&String::from_iter(BTreeSet::from_iter(manifest.sources.values().map(code)))),
+        set_up: Arc::new(set_up),
+    };
     let place = entry.variants.iter().take_while(|variant| variant.kind != Kind::Peer).count();
     entry.variants.insert(place, VariantSpec { name: name.clone(), guest: Some(guest), ..VariantSpec::default() });
     Ok(())

@@ -55,6 +55,8 @@ pub(crate) fn conditions(unit: &Unit) -> Facts {
     };
     let edited =
         |run: &Run| Vec::from_iter(run.settings.edits.iter().flatten().map(|(file, _)| file.as_str())).join(", ");
+    let manifests =
+        |run: &Run| Vec::from_iter(run.settings.manifests.iter().map(|one| one.path.to_string_lossy())).join(", ");
     let mut facts = known([("label", of_runs(&|run| run.label.clone())), ("device", unit.device.name.clone())]);
     facts.extend(of_device(unit.device));
     facts.extend(known([
@@ -70,6 +72,7 @@ pub(crate) fn conditions(unit: &Unit) -> Facts {
         ("--param", of_runs(&|run| kernelmark_model::spell(&run.settings.params))),
         ("build options", of_runs(&|run| run.settings.build_options.clone())),
         ("edited kernels", of_runs(&edited)),
+        ("manifests", of_runs(&manifests)),
     ]));
     // What a peer says about itself begins with its version, and goes on with what it chose for the case.
     let peers = unit.records.iter().filter(|record| record.kind == Kind::Peer && record.accuracy.is_some());

@@ -156,7 +156,7 @@ fn a_fault_of_one_byte_is_caught() {
     for (fault, variant, cause) in [
         (1, "plain", "found zeros"),
         (1, "host", "found zeros"),
-        (2, "plain", "0 bytes past the end"),
+        (2, "plain", "just past the end"),
         (3, "plain", "an input was changed"),
         (6, "repeated", "7 of 7 elements are wrong"),
     ] {

@@ -36,3 +36,23 @@ fn a_side_that_cannot_run_is_named_and_skipped_in_a_bisection() {
         assert!(finished.code == code && finished.stderr.contains("side B: "), "{}", finished.stderr);
     }
 }
+
+#[test]
+fn a_mistake_is_skipped_in_a_bisection() {
+    for line in ["ab --bisect --b-parm x=1", "ab --bisect -- sgemm --siz 8", "ab --bisect -- sgemm --format json"] {
+        assert_eq!(Sandbox::new().kernelmark(line).code, 125, "{line}");
+    }
+}
+
+#[test]
+fn two_manifests_meet_alone_and_a_wrong_one_is_exported() {
+    let sandbox = Sandbox::with_starter("sgemm");
+    sandbox.kernelmark("kernels new sgemm new");
+    sandbox.edit("new/mine.cl", "= sum", "= -sum");
+    let ab = "ab --a-kernel mine/mine.toml --b-kernel new/mine.toml -- sgemm --device cpu --size 8";
+    let finished = sandbox.kernelmark(&format!("{ab} --out both --export c"));
+    assert!(finished.code == 1 && finished.stdout.contains("new/mine.toml"), "{}", finished.stderr);
+    assert!(sandbox.stored("both/a").records.len() == 1 && sandbox.path("c/b/8x8x8/mine/main.c").exists());
+    let finished = sandbox.kernelmark(&format!("{ab} --layout col"));
+    assert!(finished.code == 2 && finished.stderr.contains("col_major"), "{}", finished.stderr);
+}

@@ -51,6 +51,7 @@ fn cc_builds_wrong_rows_that_fail() {
         ("9", format!("if (row + col > 0) {STORE}")),
         ("9", format!("if (row < g.m && col < g.n && isnan(*c_address(g, row, col))) {STORE}")),
         ("9", format!("{STORE} g.c[81] = 0;")),
+        ("9", format!("{STORE} g.c[81] = element(g.a, 9, 0);")),
         ("9 --ldc 10", format!("{STORE} g.c[9] = 0;")),
         ("9", format!("{STORE} g.c[1L << 44] = 0;")),
         ("9", "not C".to_owned()),
@@ -64,4 +65,12 @@ fn cc_builds_wrong_rows_that_fail() {
             "{fault}"
         );
     }
+}
+
+#[test]
+#[ignore = "needs cc and libOpenCL.so"]
+fn cc_builds_a_manifests_row_that_the_driver_does_not() {
+    let sandbox = Sandbox::with_starter("sgemm");
+    sandbox.edit("mine/mine.cl", "return;", "not C");
+    assert_eq!(agreed(&sandbox, "mine/mine.toml --size 9 --variant mine"), [false]);
 }

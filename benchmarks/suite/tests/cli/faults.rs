@@ -44,9 +44,14 @@ fn an_unwritten_row() {
 
 #[test]
 fn writes_outside_the_output() {
-    assert!(
-        caught(STORE, &format!("{STORE} c[m * n] = 0;"), "--size 20").contains("0 bytes past the end of an output")
-    );
+    assert!(caught(STORE, &format!("{STORE} c[m * n] = 0;"), "--size 20").contains("just past the end of an output"));
+    // What a stray work-item makes of other guard bands, or of this one, must not look like it.
+    for stray in ["a[m * k]", "a[m * k] * b[0]", "c[m * n] * 2"] {
+        assert!(
+            caught(STORE, &format!("{STORE} c[m * n] = {stray};"), "--size 20").contains("past the end"),
+            "{stray}"
+        );
+    }
     assert!(caught(STORE, &format!("{STORE} c[-2] = 0;"), "--size 20").contains("8 bytes before the start"));
     assert!(caught(STORE, &format!("{STORE} c[n] = 0;"), "--size 20 --ldc 21").contains("in a gap of C"));
 }

@@ -112,6 +112,12 @@ fn launches_are_exactly_as_many_as_asked_for_and_each_is_checked() {
     assert!(sandbox.stored("out").peaks.is_empty());
     sandbox.plant("sgemm/naive.cl", STORE, "store(g, row, col, -sum);");
     assert_eq!(sandbox.run(&format!("{SMALL} --kernel-dir kernels --launches 1")).0.code, 1);
+    sandbox.plant(
+        "sgemm/naive.cl",
+        "store(g, row, col, -sum);",
+        &format!("if (isnan(*c_address(g, row, col))) {STORE}"),
+    );
+    assert!(sandbox.run(&format!("{SMALL} --kernel-dir kernels --launches 2")).1[0].reason.contains("found zeros"));
 }
 
 #[test]

@@ -70,6 +70,11 @@ fn the_tutorial_ends_in_a_tuned_plot() {
     assert!(
         record.tuned && record.trials.iter().filter(|trial| trial.ms.is_some()).count() == 5 && skipped.count() == 1
     );
+    let from_elsewhere =
+        format!("'{}' --size 256 --layout col --variant tiled --check", sandbox.path("gemm.toml").display());
+    assert!(sandbox.run(&from_elsewhere).1[0].tuned);
+    sandbox.edit("gemm.cl", "0.0f", "0");
+    assert!(sandbox.run(&from_elsewhere).0.stderr.contains("its kernel has changed"));
     for (plot, text) in [("tuning-tiled", "ts=32 wpt=8"), ("ladder", "tiled")] {
         assert!(sandbox.read(&format!("tuned/sgemm-device{}-{plot}.svg", record.device_index)).contains(text));
     }
@@ -84,6 +89,14 @@ fn oclgrind_finds_a_missing_barrier_in_a_manifests_kernel() {
     sandbox.edit("gemm.cl", "barrier(CLK_LOCAL_MEM_FENCE);\n    }", "}");
     let finished = sandbox.kernelmark("sanitize sgemm --kernel gemm.toml");
     assert!(finished.code == 1 && finished.stderr.contains("data race"), "{}", finished.stderr);
+}
+
+#[test]
+#[ignore = "needs Oclgrind"]
+fn oclgrind_finds_a_missing_bounds_check() {
+    let sandbox = Sandbox::with_starter("sgemm");
+    sandbox.edit("mine/mine.cl", "row >= m", "row > m");
+    assert_eq!(sandbox.kernelmark("sanitize mine/mine.toml").code, 1);
 }
 
 #[test]

@@ -68,3 +68,26 @@ fn it_is_refused_without_a_check_that_can_fail() {
         assert!(finished.code != 0 && finished.stderr.contains(why), "{new}: {}", finished.stderr);
     }
 }
+
+#[test]
+#[ignore = "needs Oclgrind"]
+fn oclgrind_finds_nothing_in_a_workspace_that_is_larger_than_the_references_buffers() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "k.cl",
+        "kernel void whole(global const int *x, global int *y) { y[0] = 0; for (int i = 0; i < 64; i++) y[0] += x[i]; }
+        kernel void copy(global const int *x, global int *y) { y[get_global_id(0)] = x[get_global_id(0)]; }",
+    );
+    let launch = |table, kernel, from, to, items| {
+        format!("[[{table}]]\nkernel = '{kernel}'\narguments = ['{from}', '{to}']\nglobal = {items}\n")
+    };
+    let launches = [
+        launch("reference", "whole", "x", "y", 1),
+        launch("launch", "copy", "x", "w", 64),
+        launch("launch", "whole", "w", "y", 1),
+    ];
+    let arrays = "inputs.x = 'int[64]'\noutputs.y = 'int[1]'\nworkspaces.w = 'int[64]'";
+    sandbox.write("k.toml", &format!("name = 'sum'\nsource = 'k.cl'\n{arrays}\n{}", launches.concat()));
+    let finished = sandbox.kernelmark("sanitize k.toml");
+    assert_eq!(finished.code, 0, "{}", finished.stderr);
+}

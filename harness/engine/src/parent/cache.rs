@@ -20,13 +20,23 @@ pub(super) struct Finding<T> {
     pub value: T,
 }
 
+/// What stands for all sources of a user's kernel, whose paths may be spelled in any way.
+const GUEST: &str = "its kernel";
+
 /// The place of one finding.
-pub(super) struct Slot(pub PathBuf);
+pub(super) struct Slot {
+    pub path: PathBuf,
+    /// The fingerprint of its code, if it is a user's kernel.
+    guest: Option<String>,
+}
 
 impl Slot {
-    pub fn store<T: Serialize>(&self, finding: &Finding<T>) -> Result<()> {
-        self.0.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(Error::at(&self.0))?;
-        write_atomically(&self.0, |file| Ok(serde_json::to_writer_pretty(file, finding)?))
+    pub fn store<T: Serialize>(&self, mut finding: Finding<T>) -> Result<()> {
+        if let Some(code) = &self.guest {
+            finding.sources = [(GUEST.into(), code.clone())].into();
+        }
+        self.path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(Error::at(&self.path))?;
+        write_atomically(&self.path, |file| Ok(serde_json::to_writer_pretty(file, &finding)?))
     }
 }
 
@@ -37,27 +47,26 @@ impl CaseRun<'_> {
         let (Settings { params, kernel_dir, build_options, .. }, device) = (&self.job.settings, &self.task.device);
         let (arguments, kernels) = (&self.case.arguments, kernel_dir.as_ref().map(|dir| dir.canonicalize().ok()));
         let device = format!("{} {} {}", device.platform, device.name, device.compute_units);
-        let manifest = self.task.entry.guest(variant).map_or("", |guest| &guest.fingerprint);
+        let guest = self.task.entry.guest(variant);
+        let manifest = guest.map_or("", |guest| &guest.fingerprint);
         let key = format!("{device} {arguments:?} {params:?} {kernels:?}{build_options}{conditions}{manifest}");
         let key = fingerprint(&key);
-        Some(Slot(cache_folder()?.join(folder).join(format!("{}-{variant}-{key}.json", self.task.entry.name))))
+        let path = cache_folder()?.join(folder).join(format!("{}-{variant}-{key}.json", self.task.entry.name));
+        Some(Slot { path, guest: guest.map(|guest| guest.code.clone()) })
     }
 
     /// What a slot holds, or why that cannot be used.
     pub(super) fn recall<T: DeserializeOwned>(&self, slot: &Slot) -> Result<Option<T>, String> {
-        let finding: Finding<T> = match std::fs::read(&slot.0) {
+        let finding: Finding<T> = match std::fs::read(&slot.path) {
             Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| format!("it is damaged ({error})"))?,
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
             Err(error) => return Err(format!("it cannot be read ({error})")),
         };
-        let now = |file| {
-            self.task.entry.files.source(self.job.settings.edits.as_ref(), file).map(|source| fingerprint(&source))
-        };
+        let source = |file| self.task.entry.files.source(self.job.settings.edits.as_ref(), file).ok();
+        let now = |file| slot.guest.clone().or_else(|| Some(fingerprint(&source(file)?)));
         if finding.driver != self.task.device.driver {
             Err(format!("it was found with driver {}", finding.driver))
-        } else if let Some((file, _)) =
-            finding.sources.iter().find(|(file, then)| now(file).ok().as_ref() != Some(then))
-        {
+        } else if let Some((file, _)) = finding.sources.iter().find(|(file, then)| now(file).as_ref() != Some(then)) {
             Err(format!("{file} has changed since it was found"))
         } else {
             Ok(Some(finding.value))

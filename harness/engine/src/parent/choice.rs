@@ -183,7 +183,7 @@ impl CaseRun<'_> {
         if let Some(((best, _), slot)) = ranked.first().zip(self.choice_slot(&all)).filter(|_| is_clean) {
             let finding = Finding { driver: self.task.device.driver.clone(), sources, value: best.name.clone() };
             let _ = slot
-                .store(&finding)
+                .store(finding)
                 .inspect_err(|why| self.observer.note(&format!("warning: the choice of auto is not kept: {why}")));
         }
         let candidates_ms = ranked.iter().map(|(row, ms)| (row.name.clone(), *ms)).collect();

@@ -7,7 +7,8 @@ use kernelmark_bench::entry::CaseSpec;
 use kernelmark_bench::{Entry, entry, random};
 use kernelmark_model::paired::{LOOKS, Paired};
 use kernelmark_model::stats::{median, trimmed_mean};
-use kernelmark_model::{AUTO, Cause, DeviceInfo, Error, Record, Result, Run, Status, Timing};
+use kernelmark_model::text::printable;
+use kernelmark_model::{AUTO, Cause, DeviceInfo, Error, Record, Result, Run, Status, Timing, spell};
 use rand::Rng;
 use std::time::{Duration, Instant};
 
@@ -55,9 +56,21 @@ struct Contest {
     is_over: bool,
 }
 
+/// A line for a row that has ended.
+fn progress(record: &Record, Paired { ratio, interval: [low, high] }: Paired) -> String {
+    let Record { benchmark, case, variant, .. } = record;
+    let tuned = if record.tuned { format!(", from A's tuned {}", spell(&record.params)) } else { String::new() };
+    printable(&format!("{benchmark} {case} {variant}: B takes {ratio:.3} of A's time ({low:.3} to {high:.3}){tuned}"))
+}
+
 impl Pairing<'_> {
     /// Runs A's tasks on both sides. Returns the outcome for each of A's records that both still have a time for.
-    pub fn run(&mut self, tasks: &[Task]) -> Result<Vec<(Record, Paired)>> {
+    /// `save` is given both runs after each case.
+    pub fn run(
+        &mut self,
+        tasks: &[Task],
+        mut save: impl FnMut([&Run; 2]) -> Result<()>,
+    ) -> Result<Vec<(Record, Paired)>> {
         let rows = tasks.iter().flat_map(|task| &task.cases).map(|(_, rows)| rows.len()).sum();
         let mut outcomes = Vec::new();
         for (task, (case, wanted)) in tasks.iter().flat_map(|task| task.cases.iter().map(move |case| (task, case))) {
@@ -70,10 +83,13 @@ impl Pairing<'_> {
             let mut records = [first, second];
             for contest in self.settle([task, &other], case, &mut records, rows)? {
                 if (0..2).all(|side| records[side][contest.places[side]].timing.is_some()) {
-                    outcomes.push((records[0][contest.places[0]].clone(), Paired::of(&contest.ratios, rows)));
+                    let (record, paired) = (&records[0][contest.places[0]], Paired::of(&contest.ratios, rows));
+                    self.observer.note(&progress(record, paired));
+                    outcomes.push((record.clone(), paired));
                 }
             }
             self.sides.iter_mut().zip(records).for_each(|(side, records)| side.run.records.extend(records));
+            save(self.sides.each_ref().map(|side| &side.run))?;
         }
         Ok(outcomes)
     }

@@ -14,7 +14,7 @@ use tempfile::NamedTempFile;
 /// Small, awkward cases that between them reach every portable kernel.
 const SET: &str = "sanitize";
 /// Small ones of round sizes, for a user's kernel, which may take no others.
-const ROUND: &str = "round";
+const PLAIN: &str = "plain";
 
 /// The optimiser, and forced inlining without it, make instructions that Oclgrind does not know or misreads.
 const AS_WRITTEN: &str = "-cl-opt-disable -Dalways_inline=noinline";
@@ -156,8 +156,8 @@ impl Sanitizer {
     pub fn run(&self, entries: &[&Entry], wanted: &[String], set: Option<&str>) -> Result<Vec<Finding>> {
         let task = |entry| {
             let mut cases = sets::load(entry, &self.device, set.unwrap_or(SET), &[])?;
-            if set.is_none() && !self.settings.manifests.is_empty() && sets::names(entry).contains(&ROUND) {
-                cases.extend(sets::load(entry, &self.device, ROUND, &[])?);
+            if set.is_none() && !self.settings.manifests.is_empty() && sets::names(entry).contains(&PLAIN) {
+                cases.extend(sets::load(entry, &self.device, PLAIN, &[])?);
             }
             Ok(Task::new(entry, &self.device, cases.into_iter().map(|case| (case, Vec::new())).collect()))
         };

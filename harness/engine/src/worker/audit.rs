@@ -40,7 +40,7 @@ impl Execution<'_> {
     /// candidate that is far behind, and the next job goes on from there.
     pub(super) fn audit(&mut self, contender: &mut Contender) -> Result<()> {
         if contender.record.accuracy.is_none() {
-            contender.checks.first_wall_ms = self.launch_afresh(contender, true)?.wall_ms;
+            contender.checks.first_wall_ms = self.launch_first(contender)?.wall_ms;
             let digest = contender.runner.digest()?;
             contender.checks.digests.extend(digest);
             check_inputs(contender)?;
@@ -59,10 +59,7 @@ impl Execution<'_> {
             {
                 break;
             }
-            let (began, (stale, found)) = (Instant::now(), start(launch));
-            stale.iter().try_for_each(|stale| contender.runner.spoil(stale))?;
-            let occasion = || format!("not launch {}, which found {found} in its outputs and workspaces", launch + 2);
-            let launched = self.launch_checked(contender, 1).map_err(when(occasion))?;
+            let (began, launched) = (Instant::now(), self.launch_again(contender, launch)?);
             self.state.best_single_ms = Some(self.state.best_single_ms.map_or(launched.ms, |ms| ms.min(launched.ms)));
             contender.checks.launches.push(launched);
             contender.checks.spent_ms += began.elapsed().as_secs_f64() * 1e3;
@@ -71,23 +68,30 @@ impl Execution<'_> {
     }
 
     /// One launch from poison, checked in full.
-    fn launch_afresh(&mut self, contender: &mut Contender, first: bool) -> Result<Launched> {
+    fn launch_first(&mut self, contender: &mut Contender) -> Result<Launched> {
         contender.runner.poison()?;
         let (launched, kernels) = self.device.clone().noting_kernels(|| self.launch(contender, 1));
         contender.record.kernels = kernels;
-        let (launched, outputs) = (launched?, self.verify(contender, first)?);
+        let (launched, outputs) = (launched?, self.verify(contender, true)?);
         let outputs = outputs.with_looser_bound(contender.checks.were_looser);
-        if first {
-            self.export(&contender.rows, &contender.record, Some(&outputs)).map(|()| launched)
-        } else {
-            Ok(launched)
-        }
+        self.export(&contender.rows, &contender.record, Some(&outputs)).map(|()| launched)
+    }
+
+    /// The launch of this number after the first.
+    fn launch_again(&mut self, contender: &mut Contender, launch: u32) -> Result<Launched> {
+        let (stale, found) = start(launch);
+        stale.iter().try_for_each(|stale| contender.runner.spoil(stale))?;
+        let occasion = || format!("not launch {}, which found {found} in its outputs and workspaces", launch + 2);
+        self.launch_checked(contender, 1).map_err(when(occasion))
     }
 
     /// Makes that many of those and no others, in place of the audit and the samples.
     pub(super) fn launch_exactly(&mut self, contender: &mut Contender, count: usize) -> Result<()> {
-        let samples = (0..count).map(|launch| self.launch_afresh(contender, launch == 0).map(|launched| launched.ms));
-        let (samples, runner) = (samples.collect::<Result<_>>()?, &contender.runner);
+        let (mut samples, later) = (vec![self.launch_first(contender)?.ms], 0..count as u32 - 1);
+        later
+            .into_iter()
+            .try_for_each(|launch| self.launch_again(contender, launch).map(|one| samples.push(one.ms)))?;
+        let runner = &contender.runner;
         let (clock_fault, timer) = (runner.clock_fault(), runner.timer());
         let timer = if clock_fault.is_some() { Timer::HostClock } else { timer };
         contender.record.timing = Some(Timing { clock_fault, ..Timing::of(timer, 1, samples, Vec::new()) });

@@ -9,7 +9,7 @@ use crate::job::{Job, Progress, Purpose, Row};
 use kernelmark_bench::entry::Problem;
 use kernelmark_bench::{Declared, Entry, Setup};
 use kernelmark_device::{Device, Program, Runner};
-use kernelmark_model::{Arithmetic, Error, Kind, Record, Result, Settings};
+use kernelmark_model::{Arithmetic, Cause, Error, Kind, Record, Result, Settings};
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::rc::Rc;
@@ -145,7 +145,10 @@ impl Execution<'_> {
             self.settle();
             expected_ms = Some(expected_ms.map_or_else(|| self.forecast(&rows[0], record, 0), Ok)?);
         }
-        let contender = self.set_up(&rows[0], record, &*self.subject.problem, &self.job.settings)?;
+        let contender = match self.set_up(&rows[0], record, &*self.subject.problem, &self.job.settings) {
+            Err(error) if error.cause() == Cause::Build => return self.export_refused(rows, record).and(Err(error)),
+            outcome => outcome?,
+        };
         self.export(rows, record, None)?;
         self.builders.order(&contender.programs);
         Ok(Contender { expected_ms, ..contender })

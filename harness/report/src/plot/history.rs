@@ -40,7 +40,8 @@ pub(super) fn cases<'a>(units: &[&'a Unit]) -> Vec<[&'a str; 2]> {
 pub(super) fn draw(picture: &mut Picture, units: &[&Unit], [benchmark, case]: [&str; 2], styles: &Styles) {
     let own = |record: &&Record| record.benchmark == benchmark && record.case == case;
     let runs = Vec::from_iter(units.iter().map(|unit| Vec::from_iter(unit.records.iter().filter(own))));
-    picture.heading(case, [MARGIN, RIGHT]);
+    let has_failed = runs.iter().flatten().any(|record| record.status.is_failure());
+    picture.heading(&format!("{case}{}", if has_failed { " (a cross is a failure)" } else { "" }), [MARGIN, RIGHT]);
     picture.y += 8;
     let (left, right, bottom) = (MARGIN + BESIDE, RIGHT - OVERHANG, picture.y + HEIGHT);
     let scale = Scale::logarithmic(runs.iter().flatten().filter_map(|record| record.median_ms()), [bottom, picture.y]);

@@ -31,7 +31,7 @@ fn pair(rows: &str, seed: u64, b: impl Fn(f64, &[Job]) -> Act + Copy + 'static) 
     let (task, limit) =
         (Task::new(&entries[0], &DeviceInfo::default(), vec![(CaseSpec::default(), named(rows))]), Duration::MAX);
     let mut pairing = Pairing { sides: [0, 1].map(side), observer: &(), tuner: Tuner::Off, threshold: 0.05, limit };
-    let outcomes = pairing.run(&[task]).unwrap().into_iter().map(|(_, paired)| paired).collect();
+    let outcomes = pairing.run(&[task], |_| Ok(())).unwrap().into_iter().map(|(_, paired)| paired).collect();
     (outcomes, pairing.sides.map(|side| side.run), sides.take())
 }
 

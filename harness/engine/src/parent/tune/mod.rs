@@ -51,7 +51,7 @@ impl CaseRun<'_> {
             }
         });
         let warn =
-            |why| self.observer.note(&format!("warning: ignoring {}: {why}; --tune replaces it", slot.0.display()));
+            |why| self.observer.note(&format!("warning: ignoring {}: {why}; --tune replaces it", slot.path.display()));
         Row { tuned: tuned.map_err(warn).ok().flatten().unwrap_or_default(), ..row }
     }
 
@@ -106,7 +106,7 @@ impl CaseRun<'_> {
                 .slot("tuned", variant, "")
                 .ok_or_else(|| Error::Input("set KERNELMARK_CACHE to a folder".into()))?;
             let finding = Finding { driver: self.task.device.driver.clone(), sources: winner.sources, value: params };
-            return slot.store(&finding).map(|()| trials);
+            return slot.store(finding).map(|()| trials);
         }
         self.observer
             .note(&format!("warning: no parameters of {variant} were found that run and are right; none are saved"));

@@ -90,7 +90,8 @@ impl Program {
         self.statements += &format!("    {name} = {value};\n");
     }
 
-    fn program(&mut self, source: Source) -> String {
+    /// Has it build a source, and returns the variable of that.
+    pub fn program(&mut self, source: Source) -> String {
         let index = self.sources.iter().take_while(|known| **known != source).count();
         let name = format!("program{index}");
         if index == self.sources.len() {

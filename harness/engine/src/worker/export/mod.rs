@@ -10,14 +10,20 @@ use kernelmark_model::files::write_atomically;
 use kernelmark_model::text::{folder_name, printable};
 use kernelmark_model::{Error, Kind, Record, Result, note};
 
+fn tell(record: &Record, what: &str) {
+    note!("{}", printable(&format!("note: {} on {} {what}", record.variant, record.case)));
+}
+
 impl Execution<'_> {
     /// Writes the folders of these rows, if that was asked for. It is done before the first launch, which may crash, and
     /// again with the `outputs` of one that passed, since they can settle what is expected.
     pub(super) fn export(&self, rows: &[Row], record: &Record, outputs: Option<&Outputs>) -> Result<()> {
-        let Some(root) = &self.job.settings.export_to else { return Ok(()) };
+        if self.job.settings.export_to.is_none() {
+            return Ok(());
+        }
         let tell = |what: String| {
             if outputs.is_none() {
-                note!("{}", printable(&format!("note: {} on {} {what}", record.variant, record.case)));
+                tell(record, &what);
             }
         };
         let (whole, blank) = (self.whole, Outputs::default().with_looser_bound(record.looser_bound));
@@ -29,20 +35,33 @@ impl Execution<'_> {
             }
             (outcome, _) => outcome,
         };
-        let files = match files {
+        match files {
             Err(Error::Unsupported(why)) => {
                 tell(format!("cannot be exported: {why}"));
-                return Ok(());
+                Ok(())
             }
-            outcome => outcome?,
-        };
+            files => self.write(rows, record, &files?, outputs.is_none()),
+        }
+    }
+
+    /// The same for a kernel that did not build, where its launches cannot be known without that.
+    pub(super) fn export_refused(&self, rows: &[Row], record: &Record) -> Result<()> {
+        let mut program = c::Program::default();
+        self.device.refused().into_iter().for_each(|source| drop(program.program(source)));
+        self.write(rows, record, &program.files(record), true)
+    }
+
+    fn write(&self, rows: &[Row], record: &Record, files: &c::Files, aloud: bool) -> Result<()> {
+        let Some(root) = &self.job.settings.export_to else { return Ok(()) };
         for row in rows {
             let folder = root.join(folder_name(&record.case)).join(folder_name(&row.name));
             std::fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
             files
                 .iter()
                 .try_for_each(|(name, bytes)| write_atomically(&folder.join(name), |file| file.write_all(bytes)))?;
-            tell(format!("is exported to {}", folder.display()));
+            if aloud {
+                tell(record, &format!("is exported to {}", folder.display()));
+            }
         }
         Ok(())
     }

@@ -41,9 +41,8 @@ enum {
     CL_BUFFER_CREATE_TYPE_REGION = 0x1220,
 };
 
-/* The bytes on each side of a buffer, and what they hold. */
+/* The bytes on each side of a buffer. */
 #define GUARD ((size_t)16384)
-#define GUARD_WORD 0x7ffa5a5au
 #define POISON 0xff
 #define LAUNCHES 16
 
@@ -58,6 +57,7 @@ typedef struct {
     /* The most that the squares of its errors may add up to, or 0 for any. */
     double most_squared_error;
     /* These are set by `check`. The last two have the guard bands too. */
+    uint16_t number;
     Handle memory;
     Handle whole;
     unsigned char *copy;
@@ -218,12 +218,14 @@ static inline void round_trip(Buffer *buffer) {
     upload(buffer);
 }
 
-static inline unsigned char guard_byte(size_t at) {
-    const uint32_t word = GUARD_WORD;
-    return ((const unsigned char *)&word)[at % 4];
+/* Signalling NaNs, which differ from buffer to buffer. */
+static inline unsigned char guard_byte(const Buffer *buffer, size_t at) {
+    const uint32_t words[2] = {0x7fa00000u | buffer->number, 0x7ff20000u | buffer->number};
+    return ((const unsigned char *)words)[at % 8];
 }
 
-static inline void create(Buffer *buffer) {
+static inline void create(Buffer *buffer, uint16_t number) {
+    buffer->number = number;
     const size_t region[2] = {GUARD, buffer->bytes ? buffer->bytes : 8};
     int code = 0;
     buffer->whole = clCreateBuffer(context, CL_MEM_READ_WRITE, region[1] + 2 * GUARD, NULL, &code);
@@ -233,7 +235,7 @@ static inline void create(Buffer *buffer) {
     buffer->copy = allocate(buffer->bytes + 2 * GUARD);
     memset(buffer->copy + GUARD, POISON, buffer->bytes);
     for (size_t at = 0; at < GUARD; at++)
-        buffer->copy[at] = buffer->copy[GUARD + buffer->bytes + at] = guard_byte(at);
+        buffer->copy[at] = buffer->copy[GUARD + buffer->bytes + at] = guard_byte(buffer, at);
 }
 
 /* What each launch finds in its outputs and workspaces, in turn after the first. None may make a difference. */
@@ -288,7 +290,8 @@ static inline int floats_are_right(const Buffer *buffer, const double *expected)
 static inline int is_right(Buffer *buffer) {
     download(buffer);
     for (size_t at = 0; at < GUARD; at++)
-        if (buffer->copy[at] != guard_byte(at) || buffer->copy[GUARD + buffer->bytes + at] != guard_byte(at)) {
+        if (buffer->copy[at] != guard_byte(buffer, at) ||
+            buffer->copy[GUARD + buffer->bytes + at] != guard_byte(buffer, at)) {
             puts("a kernel wrote outside the buffer");
             return 0;
         }
@@ -308,7 +311,7 @@ static inline int is_right(Buffer *buffer) {
 /* Runs `commands` again and again, and ends the program unless every buffer is right every time. */
 static inline void check(const char *problem, Buffer *buffers, unsigned count, void (*commands)(void)) {
     for (unsigned at = 0; at < count; at++)
-        create(&buffers[at]);
+        create(&buffers[at], (uint16_t)at);
     for (unsigned number = 0; number < LAUNCHES; number++) {
         for (unsigned at = 0; at < count; at++)
             prepare(&buffers[at], number);
