@@ -8,9 +8,9 @@ fn sorted(samples: &[f64]) -> Vec<f64> {
 
 /// The value below which `share` of the samples lie, interpolated. There must be a sample.
 pub fn quantile(samples: &[f64], share: f64) -> f64 {
-    let sorted = sorted(samples);
-    let position = share * (sorted.len() - 1) as f64;
-    let (low, high) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
+    let (mut samples, position) = (samples.to_vec(), share * (samples.len() - 1) as f64);
+    let (_, &mut low, above) = samples.select_nth_unstable_by(position as usize, f64::total_cmp);
+    let high = above.iter().copied().reduce(f64::min).filter(|_| position.fract() > 0.0).unwrap_or(low);
     low + (high - low) * position.fract()
 }
 

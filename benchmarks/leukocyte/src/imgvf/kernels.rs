@@ -126,21 +126,12 @@ pub(crate) fn strips(setup: &mut Setup, workload: &Workload) -> Result<Solver> {
 }
 
 pub(crate) fn patches(setup: &mut Setup, workload: &Workload) -> Result<Solver> {
-    let items = |patch: [usize; 2]| {
-        workload.most(|rows, cols| rows.div_ceil(patch[0]) * cols.div_ceil(patch[1])).next_multiple_of(32)
-    };
-    let bytes = |patch: [usize; 2]| 16 * (patch[0] + patch[1]) * items(patch) + 16;
-    // Large patches have less border, but a window that has a compute unit to itself needs more warps to hide waiting.
-    let (device, limit) = (setup.device(), setup.group_size(MAX_GROUP));
-    let is_alone = workload.sizes.len() <= device.compute_units
-        && items([5, 3]) <= limit
-        && bytes([5, 3]) as u64 <= device.local_memory;
-    let derived = if is_alone { [("rows", 5), ("cols", 3)] } else { [("rows", 3), ("cols", 9)] };
-    let params = setup.params("leukocyte/patches", &derived)?;
+    let (device, limit, params) =
+        (setup.device(), setup.group_size(MAX_GROUP), setup.params("leukocyte/patches", &[])?);
     let patch = [params["rows"], params["cols"]];
-    let group = items(patch);
+    let group = workload.most(|rows, cols| rows.div_ceil(patch[0]) * cols.div_ceil(patch[1])).next_multiple_of(32);
     require!(group <= limit, "needs work-groups of {group}, and the limit is {limit}");
-    setup.require_local_memory(bytes(patch))?;
+    setup.require_local_memory(16 * (patch[0] + patch[1]) * group + 16)?;
     let [ghost_rows, ghost_cols] = [0, 1].map(|axis| {
         let exact = workload.sizes.iter().fold(0, |bits, size| bits | 1 << (size[axis] % patch[axis]));
         (if workload.may_be_smaller { (1 << patch[axis]) - 1 } else { exact }) & !1_u32

@@ -27,8 +27,11 @@ pub(crate) struct Estimate {
     pub ms: f64,
     /// The least and the most that the true time may be.
     bounds: [f64; 2],
-    /// The least that it is likely to be. That is more where other rounds were nearly as fast with less disturbance.
-    likely_least_ms: f64,
+    /// The least and the most that it is likely to be. The first is more where other rounds were nearly as fast with less
+    /// disturbance.
+    likely: [f64; 2],
+    /// That of its fastest samples, on a CPU.
+    floor_ms: Option<f64>,
     /// That of the median round: as it was, and without what signs of other work explain.
     typical_ms: [f64; 2],
     /// The share by which another process may differ, however steady this one was.
@@ -53,8 +56,8 @@ impl Estimate {
             let (ms, allowance) = (typical_ms, GPU_ALLOWANCE * shrink);
             let doubt = median_uncertainty(samples).max(median_uncertainty(&rounds)).max(skew);
             let bounds = [ms / (1.0 + allowance + doubt), ms * (1.0 + allowance + doubt)];
-            let (likely_least_ms, typical_ms) = (bounds[0], [typical_ms; 2]);
-            return Self { ms, bounds, likely_least_ms, typical_ms, allowance, doubt, is_busy: false };
+            let (likely, typical_ms) = (bounds, [typical_ms; 2]);
+            return Self { ms, bounds, likely, floor_ms: None, typical_ms, allowance, doubt, is_busy: false };
         }
         let best = (0..rounds.len()).min_by(|a, b| rounds[*a].total_cmp(&rounds[*b])).unwrap_or(0);
         let [low, ms, high] = match rounds.len() {
@@ -66,15 +69,15 @@ impl Estimate {
         let median = |of: &dyn Fn(usize) -> f64| quantile(&Vec::from_iter((0..rounds.len()).map(of)), 0.5);
         let (implied, typical_ms) = (median(&implied), [typical_ms, median(&calm)]);
         let (allowance, slowing) = (CPU_ALLOWANCE * shrink, slowing(timing, best, calm_us));
-        let likely_least_ms = low / (1.0 + allowance + slowing.min(implied));
+        let (likely, floor_ms) = ([low / (1.0 + allowance + slowing.min(implied)), ms], Some(quantile(samples, 0.1)));
         let (bounds, doubt) = ([low / (1.0 + allowance + slowing), high], high / low - 1.0 + slowing);
-        Self { ms, bounds, likely_least_ms, typical_ms, allowance, doubt, is_busy: slowing > allowance }
+        Self { ms, bounds, likely, floor_ms, typical_ms, allowance, doubt, is_busy: slowing > allowance }
     }
 
     /// The same, if it may be too slow by that further share.
     pub fn perhaps_slowed_by(self, share: f64) -> Self {
-        let [least, likely_least_ms] = [self.bounds[0], self.likely_least_ms].map(|ms| ms / (1.0 + share));
-        Self { bounds: [least, self.bounds[1]], likely_least_ms, doubt: self.doubt + share, ..self }
+        let [bounds, likely] = [self.bounds, self.likely].map(|[least, most]| [least / (1.0 + share), most]);
+        Self { bounds, likely, doubt: self.doubt + share, ..self }
     }
 }
 
@@ -118,12 +121,15 @@ pub(crate) fn judge(before: &Estimate, after: &Estimate, threshold: f64) -> Judg
     let [low, high] = [after.bounds[0] / before.bounds[1], after.bounds[1] / before.bounds[0]];
     let is_steady = |estimate: &Estimate| estimate.doubt <= estimate.allowance.max(threshold);
     let [typical, calm] = [0, 1].map(|kind| after.typical_ms[kind] / before.typical_ms[kind]);
-    let signs = [(ratio * typical.min(calm)).sqrt(), after.bounds[1] / before.likely_least_ms, typical];
+    let signs = [(ratio * typical.min(calm)).sqrt(), after.likely[1] / before.likely[0], typical];
     let may_be_large = signs.into_iter().zip(LARGE).any(|(sign, large)| sign > large.max(limit));
+    // Where stalls hit many samples, the best round is a matter of luck. Then the floor or the median round must agree.
+    let floors = before.floor_ms.zip(after.floor_ms);
+    let is_luck = floors.is_some_and(|(before, after)| after <= limit * before) && typical <= LARGE[0];
     let verdict = match ratio.max(1.0 / ratio) > limit {
         // It is one measurement, not two.
         _ if before == after => Verdict::Same,
-        true if low > 1.0 => Verdict::Slower,
+        true if low > 1.0 && !is_luck => Verdict::Slower,
         _ if may_be_large => Verdict::Undecided,
         true if high < 1.0 => Verdict::Faster,
         false if is_steady(before) && is_steady(after) => Verdict::Same,
@@ -244,6 +250,18 @@ mod tests {
             judge(&timing(&[(1.0, 0.4), (1.02, share), (1.03, share)]), &timing(&[(1.0, 0.0); 3]), 0.05).verdict
         };
         assert_eq!([verdict(0.0), verdict(0.4)], [Verdict::TooNoisy, Verdict::Undecided]);
+    }
+
+    #[test]
+    fn two_lucky_rounds_among_stalls_raise_no_alarm() {
+        let estimate = |lucky: usize| {
+            let round =
+                |at| Timing::of(Timer::OpenclEvents, 1, vec![1.0, if at < lucky { 1.0 } else { 1.6 }], Vec::new());
+            let mut all = round(0);
+            (1..10).for_each(|at| all.add_round(&round(at)));
+            Estimate::of(&all, &DeviceInfo { kind: DeviceKind::Cpu, ..Default::default() }, None)
+        };
+        assert_eq!(judge(&estimate(2), &estimate(0), 0.05).verdict, Verdict::TooNoisy);
     }
 
     #[test]
