@@ -23,7 +23,9 @@ pub const GUARD_WORD: u32 = 0x7ffa_5a5a;
 /// What those of the buffer of this number repeat. Each word is a NaN, so a stray read spoils the result. Arithmetic
 /// hands a NaN's bits on, so each buffer has its own, and the first word and the pair are signalling ones, which it changes.
 fn guard_words(number: u16) -> [u32; 2] {
-    [0x7fa0_0000, 0x7ff2_0000].map(|nan| nan | u32::from(number))
+    // No byte is one that a stray write is likely to have, such as 0, 1 or 255.
+    let own = u32::from(number % 64) | u32::from(number / 64 % 64) << 8;
+    [0x7fa0_9090, 0x7ff2_9090].map(|nan| nan + own)
 }
 
 /// NVIDIA's `clEnqueueFillBuffer` faults far into a large buffer, so larger ones are filled by a kernel of our own. So

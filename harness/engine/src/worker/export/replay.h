@@ -220,7 +220,7 @@ static inline void round_trip(Buffer *buffer) {
 
 /* Signalling NaNs, which differ from buffer to buffer. */
 static inline unsigned char guard_byte(const Buffer *buffer, size_t at) {
-    const uint32_t words[2] = {0x7fa00000u | buffer->number, 0x7ff20000u | buffer->number};
+    const uint32_t words[2] = {0x7fa09090u + buffer->number % 64, 0x7ff29090u + buffer->number % 64};
     return ((const unsigned char *)words)[at % 8];
 }
 
