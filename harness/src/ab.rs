@@ -9,7 +9,7 @@ use crate::request::Request;
 use crate::{DeviceInfo, Entry, Error, Result, device, files_of, note, tasks};
 use indicatif::ProgressBar;
 use kernelmark_engine::parent::{Observer, Pairing, Results, Side, Supervisor, Tuner};
-use kernelmark_manifest::{identity, read};
+use kernelmark_manifest::identity;
 use kernelmark_model::text::printable;
 use kernelmark_model::{Run, Status};
 use kernelmark_report::Folder;
@@ -157,13 +157,13 @@ impl Ab {
                 "ab times in turns of its own; leave out --tune, --rounds, --launches and --cold-builds, and give --format before --".into(),
             ));
         }
-        if request.options.variant.is_empty() {
-            let name = |path: &PathBuf| identity(&read(path)?).map(|[_, name]| name);
-            request.options.variant = self.a_kernel.iter().map(name).collect::<Result<_>>()?;
-        }
-        let (options, to) = (&request.options, &request.options.output.to);
         let [a, b] = self.sides(&request).map(|own| own.open(&request, shipped));
         let [(a_entries, a_supervisor, a_run), (b_entries, b_supervisor, b_run)] = [a?, b?];
+        if request.options.variant.is_empty() {
+            let own = a_run.settings.manifests.iter().filter(|manifest| self.a_kernel.contains(&manifest.path));
+            request.options.variant = own.map(|own| identity(own).map(|[_, name]| name)).collect::<Result<_>>()?;
+        }
+        let (options, to) = (&request.options, &request.options.output.to);
         if !a_entries.iter().map(Entry::variant_names).eq(b_entries.iter().map(Entry::variant_names)) {
             return Err(Error::Input(
                 "rows are matched by name; give each side's manifest the same `name` and `benchmark`".into(),
@@ -178,10 +178,10 @@ impl Ab {
 
         let create = |(folder, run): (&Folder, &Run)| Results::create(run.clone(), folder.path(), to.overwrite);
         let mut files = folders.iter().zip([&a_run, &b_run]).map(create).collect::<Result<Vec<_>>>()?;
-        let mut save = |runs: [&Run; 2]| {
+        let save = |runs: [&Run; 2]| {
             files.iter_mut().zip(runs).try_for_each(|(file, run)| {
-                file.run.clone_from(run);
-                file.save()
+                file.run.records.extend_from_slice(&run.records[file.run.records.len()..]);
+                file.update().map(drop)
             })
         };
 
@@ -196,9 +196,12 @@ impl Ab {
         ];
         let progress = Progress(ProgressBar::new_spinner());
         let mut pairing = Pairing { sides, observer: &progress, tuner, threshold, limit: self.time_limit };
-        let outcomes = pairing.run(&tasks, &mut save).inspect(|_| progress.0.finish_and_clear())?;
+        let outcomes = pairing.run(&tasks, save).inspect(|_| progress.0.finish_and_clear())?;
         let runs = pairing.sides.map(|side| Run { unfinished: false, ..side.run });
-        save(runs.each_ref())?;
+        for file in &mut files {
+            file.run.unfinished = false;
+            file.save()?;
+        }
         folders.iter_mut().zip(&runs).try_for_each(|(folder, run)| folder.save_run(run, None).map(drop))?;
         if let Some(skipped) =
             runs[0].records.first().filter(|_| runs[0].records.iter().all(|record| record.status == Status::Skipped))

@@ -42,7 +42,7 @@ impl Results {
     }
 
     /// Writes no more than is needed. If that was some new records, it returns the index of the first.
-    pub(crate) fn update(&mut self) -> Result<Option<usize>> {
+    pub fn update(&mut self) -> Result<Option<usize>> {
         let Some(first) = self.saved.take() else { return self.save().map(|()| None) };
         let text = |record: &Record| {
             serde_json::to_string_pretty(record).map(|json| format!(",\n{json}").replace('\n', LINE_START))

@@ -87,10 +87,10 @@ impl Execution<'_> {
 
     /// Makes that many of those and no others, in place of the audit and the samples.
     pub(super) fn launch_exactly(&mut self, contender: &mut Contender, count: usize) -> Result<()> {
-        let (mut samples, later) = (vec![self.launch_first(contender)?.ms], 0..count as u32 - 1);
-        later
-            .into_iter()
-            .try_for_each(|launch| self.launch_again(contender, launch).map(|one| samples.push(one.ms)))?;
+        let mut samples = vec![self.launch_first(contender)?.ms];
+        for launch in 0..count as u32 - 1 {
+            samples.push(self.launch_again(contender, launch)?.ms);
+        }
         let runner = &contender.runner;
         let (clock_fault, timer) = (runner.clock_fault(), runner.timer());
         let timer = if clock_fault.is_some() { Timer::HostClock } else { timer };
