@@ -3,9 +3,10 @@
 // The input is BATCH x CHANNELS x HEIGHT x WIDTH and the output BATCH x FILTERS x OUT_HEIGHT x OUT_WIDTH. A filter
 // is CHANNELS / GROUPS x TAPS_Y x TAPS_X and is not flipped.
 //
-// STRIDE_Y, STRIDE_X, PAD_Y, PAD_X, DILATION_Y, DILATION_X, GROUPS   as usual
+// STRIDE_Y, STRIDE_X, DILATION_Y, DILATION_X, GROUPS   as usual
+// PAD_Y, PAD_X, PAD_END_Y, PAD_END_X                   the zeros before the input, and after it
 // BIAS         1 if a value per filter is added
-// ACTIVATION   0 for none, 1 for ReLU, 2 for leaky ReLU of slope 0.1
+// ACTIVATION   0 for none, 1 for ReLU, 2 for leaky ReLU of slope 0.1, 3 for ReLU6
 // SLICES       the parts that each sum's terms are cut into; each has an output of its own, for sum-slices.cl
 
 #include "common/inline.cl"
@@ -13,6 +14,7 @@
 #define GROUP_CHANNELS (CHANNELS / GROUPS)
 #define GROUP_FILTERS (FILTERS / GROUPS)
 #define TAPS (TAPS_Y * TAPS_X)
+#define PADDED ((PAD_Y | PAD_X | PAD_END_Y | PAD_END_X) != 0)
 #define PLANE ((ulong)HEIGHT * WIDTH)
 #define OUT_PLANE ((ulong)OUT_HEIGHT * OUT_WIDTH)
 #define OUTPUT_LEN (OUT_PLANE * FILTERS * BATCH)
@@ -29,8 +31,8 @@ INLINE float input_at(global const float *input, uint image, uint channel, int y
 // Adds the bias to a finished sum and applies the activation. A NaN stays one.
 INLINE float activate(global const float *bias, uint filter, float sum) {
     const float value = BIAS ? sum + bias[filter] : sum;
-    const float negative = ACTIVATION == 0 ? value : ACTIVATION == 1 ? 0.0f : 0.1f * value;
-    return value < 0.0f ? negative : value;
+    const float negative = ACTIVATION == 0 ? value : ACTIVATION == 2 ? 0.1f * value : 0.0f;
+    return value < 0.0f ? negative : (ACTIVATION == 3) & (value > 6.0f) ? 6.0f : value;
 }
 
 // The widest vector, of 1, 2 or 4 floats, that divides both counts.

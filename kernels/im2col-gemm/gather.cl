@@ -13,7 +13,7 @@
 #define COLUMNS (BATCH * OUT_HEIGHT * OUT_WIDTH)
 #define TERMS (GROUP_CHANNELS * TAPS)
 // Whether neighbouring columns are neighbours in the input too.
-#define POINTWISE ((TAPS | STRIDE_Y | STRIDE_X | (PAD_Y | PAD_X) << 1) == 1)
+#define POINTWISE ((TAPS | STRIDE_Y | STRIDE_X | PADDED << 1) == 1)
 
 INLINE uint own_group(void) {
     return GROUPS > 1 ? (uint)get_group_id(2) / SLICES : 0;
@@ -43,7 +43,7 @@ INLINE bool locate(global const float **at, Window window, uint run, uint within
     const int y = run % TAPS / TAPS_X * DILATION_Y, x = run % TAPS % TAPS_X * DILATION_X;
     *at = window.corner + ((run / TAPS * RUN + within_run) * PLANE + (uint)(y * WIDTH + x));
     return ((SLICES * SLICE_STEPS * DEPTH == TERMS) | (run < TERMS / RUN)) &
-           ((PAD_Y + PAD_X == 0) | in_image(window.y + y, window.x + x));
+           (!PADDED | in_image(window.y + y, window.x + x));
 }
 
 // Reads `width` columns of `count` terms, in a step of this slice. The terms start at `own` and are `near` apart, in

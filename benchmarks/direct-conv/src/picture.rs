@@ -99,6 +99,7 @@ fn layer(path: &Path, (width, height): (u32, u32), colour: ColorType, filters: &
         taps: [filters.side(); 2],
         stride: [1; 2],
         pad: [0; 2],
+        pad_end: [0; 2],
         dilation: [1; 2],
         groups: 1,
     };

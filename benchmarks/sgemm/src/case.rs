@@ -1,5 +1,6 @@
 //! The command line of sgemm, and the cases that it names.
 
+use crate::families::{self, Drawn};
 use crate::inputs::Inputs;
 use clap::ValueEnum;
 use kernelmark_gemm::{Layout, Shape};
@@ -11,6 +12,9 @@ pub struct Args {
     /// C is M x N and the sums have K terms; one number is a cube. Repeatable
     #[arg(long, value_name = "MxNxK", value_parser = size)]
     size: Vec<[usize; 3]>,
+    /// Products of the kinds that users have, drawn at random from this seed, each with its own --trans and --beta
+    #[arg(long, value_name = "SEED", conflicts_with_all = ["trans", "beta"])]
+    families: Option<u64>,
     /// Whether A and B are stored as they are used (N) or transposed (T)
     #[arg(long, default_value = "NN", value_parser = ["NN", "NT", "TN", "TT"], ignore_case = true)]
     trans: String,
@@ -59,11 +63,13 @@ pub struct Case {
 
 impl Args {
     pub(crate) fn cases(&self) -> Result<Vec<Case>> {
-        self.size.iter().map(|size| self.case(*size)).collect()
+        let named = self.size.iter().map(|size| self.case(*size, &self.trans, self.beta));
+        let drawn = |(size, trans, beta): Drawn| self.case(size, trans, beta);
+        named.chain(self.families.into_iter().flat_map(families::draw).map(drawn)).collect()
     }
 
-    fn case(&self, [m, n, k]: [usize; 3]) -> Result<Case> {
-        let transposed = |operand: usize| self.trans.as_bytes()[operand].eq_ignore_ascii_case(&b'T');
+    fn case(&self, [m, n, k]: [usize; 3], trans: &str, beta: f32) -> Result<Case> {
+        let transposed = |operand: usize| trans.as_bytes()[operand].eq_ignore_ascii_case(&b'T');
         let layout = |flag: &str, (rows, cols), transposed: bool, ld: Option<usize>, offset| {
             let dense = Layout::dense(rows, cols, (self.layout == Order::Col) != transposed);
             match ld.unwrap_or(dense.ld) {
@@ -76,7 +82,7 @@ impl Args {
             b: layout("ldb", (k, n), transposed(1), self.ldb, self.offsets[1])?,
             c: layout("ldc", (m, n), false, self.ldc, self.offsets[2])?,
             alpha: self.alpha,
-            beta: self.beta,
+            beta,
         };
         Ok(Case { shape, inputs: self.inputs })
     }

@@ -13,6 +13,8 @@ pub(crate) enum Inputs {
     /// Uniform in (-1, 1)
     #[default]
     Uniform,
+    /// Uniform, but with zeros in place of A's negative values, as after a ReLU
+    Relu,
     /// Whole numbers from -3 to 3, for which the result must be exact
     Integers,
     /// Either sign, with magnitudes spread evenly in the logarithm from 1e-15 to 1e15
@@ -29,7 +31,7 @@ impl Inputs {
     pub fn matrix(self, seed: u64, name: &str, layout: &Layout) -> Vec<f32> {
         let len = layout.buffer_len();
         let mut values = match self {
-            Self::Uniform | Self::Special => random::uniform(seed, name, len),
+            Self::Uniform | Self::Relu | Self::Special => random::uniform(seed, name, len),
             Self::Integers => random::values(seed, name, len, |rng| rng.random_range(-3..=3) as f32),
             Self::Telling => {
                 random::values(seed, name, len, |rng| [-3.0, -2.0, -1.0, 1.0, 2.0, 3.0][rng.random_range(0..6)])
@@ -38,6 +40,9 @@ impl Inputs {
                 10_f32.powf(rng.random_range(-15.0..15.0)) * if rng.random() { 1.0 } else { -1.0 }
             }),
         };
+        if self == Self::Relu && name == "a" {
+            values.iter_mut().for_each(|value| *value = value.max(0.0));
+        }
         if self == Self::Special {
             let mut rng = random::generator(seed, name, usize::MAX);
             for special in [f32::INFINITY, f32::NEG_INFINITY, f32::NAN] {

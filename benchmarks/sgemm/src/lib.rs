@@ -2,6 +2,7 @@
 //! element to tensor cores, beside cuBLAS, CLBlast and OpenBLAS.
 
 mod case;
+mod families;
 mod inputs;
 
 use case::{Args, Case};

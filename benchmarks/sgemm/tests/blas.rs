@@ -134,7 +134,7 @@ fn a_and_b_are_not_read_when_alpha_is_zero(variants: &[&str]) {
 
 fn wide_ranges_and_special_values(variants: &[&str]) {
     let harness = harness();
-    for inputs in ["uniform", "wide", "special"] {
+    for inputs in ["uniform", "relu", "wide", "special"] {
         all_pass(&harness, variants, &format!("--size 131x293x1237 --inputs {inputs}"));
     }
 }

@@ -66,6 +66,7 @@ for_every_variant!(
     even_and_oblong_filters,
     a_grid_that_needs_rounding_up,
     padding_larger_than_the_filter,
+    uneven_padding_and_relu6,
     one_channel_in_each_group,
     any_layer,
 );
@@ -93,6 +94,11 @@ fn a_grid_that_needs_rounding_up(check: Check) {
 
 fn padding_larger_than_the_filter(check: Check) {
     check("--layer n=2,c=70,h=7,w=7,k=67,r=1,s=1,stride=2,pad=3");
+}
+
+fn uneven_padding_and_relu6(check: Check) {
+    check("--layer n=2,c=20,h=8,w=12,k=9,r=3,s=3,stride=2,pad=same --bias --activation relu6");
+    check("--layer c=32,h=4,w=8,k=5,r=1,s=1,pad=0:2x0:4");
 }
 
 #[test]

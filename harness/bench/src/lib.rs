@@ -7,6 +7,7 @@ mod array;
 mod assets;
 mod benchmark;
 pub mod check;
+mod draw;
 pub mod entry;
 pub mod kernel_dir;
 pub mod npy;
@@ -22,6 +23,7 @@ mod typed;
 pub use array::Array;
 pub use assets::{Assets, Files, cache_folder, included};
 pub use benchmark::{Benchmark, Case, Extra, Footprint, Variant};
+pub use draw::Draw;
 pub use entry::Entry;
 #[doc(hidden)]
 pub use include_dir as embedding;

@@ -1,7 +1,7 @@
 //! The arguments that both convolution benchmarks take, and the cases that they name.
 
-use super::Layer;
 use super::spelling::{self, Layers};
+use super::{Layer, families};
 use bytesize::ByteSize;
 use clap::ValueEnum;
 use kernelmark_bench::Footprint;
@@ -12,12 +12,15 @@ use kernelmark_bench::record::Part;
 #[group(id = "layers")]
 pub struct Args {
     /// Such as n=1,c=3,h=224,w=224,k=64,r=7,s=7,stride=2,pad=3; also dilation and groups; 2x1 gives height and width
-    /// apart. With network=NAME and count=N, the network's time is reported too. Repeatable
+    /// apart; pad may be `same`, or BEFORE:AFTER. With network=NAME and count=N, the network's time is reported too. Repeatable
     #[arg(long, value_name = "FIELDS", value_parser = spelling::single)]
     layer: Vec<Layers>,
     /// Layers that feed one another, such as c=3,h=64,w=64,k=16,r=3,s=3/k=32,r=1,s=1. Repeatable
     #[arg(long, value_name = "FIELDS/FIELDS...", value_parser = spelling::chain)]
     chain: Vec<Layers>,
+    /// Layers of the kinds that networks have, drawn at random from this seed
+    #[arg(long, value_name = "SEED")]
+    families: Option<u64>,
     /// Add a bias to each output channel
     #[arg(long)]
     bias: bool,
@@ -33,7 +36,7 @@ pub struct Args {
 }
 
 impl Args {
-    /// A case for each `--layer` and `--chain`.
+    /// A case for each `--layer` and `--chain`, and those of `--families`.
     pub fn cases(&self) -> Vec<Case> {
         let batched = |layer: &Layer| Layer { batch: self.batch.map_or(layer.batch, |batch| batch as usize), ..*layer };
         let case = |named: &Layers| Case {
@@ -44,7 +47,8 @@ impl Args {
             irrelevant: &[],
             part: named.part.clone(),
         };
-        self.layer.iter().chain(&self.chain).map(case).collect()
+        let drawn = Vec::from_iter(self.families.into_iter().flat_map(families::draw).map(Layers::from));
+        self.layer.iter().chain(&self.chain).chain(&drawn).map(case).collect()
     }
 }
 
@@ -58,6 +62,8 @@ pub enum Activation {
     Relu = 1,
     /// max(x, 0.1 x)
     LeakyRelu = 2,
+    /// min(max(x, 0), 6)
+    Relu6 = 3,
 }
 
 impl Activation {
@@ -66,6 +72,7 @@ impl Activation {
             Self::None => value,
             Self::Relu => value.max(0.0),
             Self::LeakyRelu => value.max(0.1 * value),
+            Self::Relu6 => value.clamp(0.0, 6.0),
         }
     }
 }

@@ -20,8 +20,10 @@ pub struct Layer {
     pub taps: [usize; 2],
     /// The step between outputs.
     pub stride: [usize; 2],
-    /// The zeros on each side.
+    /// The zeros above and to the left.
     pub pad: [usize; 2],
+    /// Those below and to the right.
+    pub pad_end: [usize; 2],
     /// The step between taps.
     pub dilation: [usize; 2],
     /// The independent parts that channels and filters are divided into.
@@ -36,7 +38,24 @@ impl Layer {
 
     /// The size of an output plane.
     pub fn out_size(&self) -> [usize; 2] {
-        [0, 1].map(|axis| (self.size[axis] + 2 * self.pad[axis] - self.reach(axis, 1)) / self.stride[axis] + 1)
+        [0, 1].map(|axis| (self.padded(axis) - self.reach(axis, 1)) / self.stride[axis] + 1)
+    }
+
+    fn padded(&self, axis: usize) -> usize {
+        self.pad[axis] + self.size[axis] + self.pad_end[axis]
+    }
+
+    /// Whether `pad` on both sides gives the same outputs, so that a library without uneven padding can take it.
+    pub fn is_evenly_padded(&self) -> bool {
+        Self { pad_end: self.pad, ..*self }.checked().is_ok_and(|even| even.out_size() == self.out_size())
+    }
+
+    /// The same, padded as little as gives an output for every `stride` inputs. An odd zero goes at the end, as in
+    /// TensorFlow's `SAME` and ONNX's `SAME_UPPER`.
+    pub(super) fn padded_to_same(self) -> Self {
+        let total =
+            |axis: usize| self.reach(axis, self.size[axis].div_ceil(self.stride[axis])).saturating_sub(self.size[axis]);
+        Self { pad: [0, 1].map(|axis| total(axis) / 2), pad_end: [0, 1].map(|axis| total(axis).div_ceil(2)), ..self }
     }
 
     /// The products in one output.
@@ -81,7 +100,7 @@ impl Layer {
                 return Err(format!("groups={} does not divide {name}={count}", self.groups));
             }
         }
-        let padded = [0, 1].map(|axis| self.size[axis] + 2 * self.pad[axis]);
+        let padded = [0, 1].map(|axis| self.padded(axis));
         for (axis, [taps, size]) in [["r", "h"], ["s", "w"]].into_iter().enumerate() {
             let (reach, padded) = (self.reach(axis, 1), padded[axis]);
             if reach > padded {
@@ -91,7 +110,7 @@ impl Layer {
                 ));
             }
         }
-        if padded[0] * padded[1] > LIMIT {
+        if padded[0].saturating_mul(padded[1]) > LIMIT {
             return Err(format!("h x w with its padding is over the limit of {LIMIT}"));
         }
         match self.group_channels().saturating_mul(self.taps[0] * self.taps[1]) > LIMIT {
@@ -110,6 +129,7 @@ impl Layer {
             (["TAPS_Y", "TAPS_X"], self.taps),
             (["STRIDE_Y", "STRIDE_X"], self.stride),
             (["PAD_Y", "PAD_X"], self.pad),
+            (["PAD_END_Y", "PAD_END_X"], self.pad_end),
             (["DILATION_Y", "DILATION_X"], self.dilation),
         ];
         let named = pairs.into_iter().flat_map(|(names, values)| names.into_iter().zip(values));

@@ -1,6 +1,7 @@
 //! One description of a convolution, and one reference, for both convolution benchmarks.
 
 mod case;
+mod families;
 mod layer;
 mod offer;
 mod on_device;
@@ -178,8 +179,8 @@ fn chain_reference(chain: &mut [Filters], activation: Activation, input: &[f32])
         }
         let activated = |((sum, magnitude), inherited): ((f64, f64), f64)| {
             let tolerance = (32.0 * magnitude).hypot(inherited.sqrt()) * f32::ROUNDOFF;
-            // Every activation is convex, so it passes on no more of an error downwards than upwards.
-            (activation.apply(sum), activation.apply(sum + tolerance) - activation.apply(sum) + f32::TINY)
+            let [low, value, high] = [sum - tolerance, sum, sum + tolerance].map(|sum| activation.apply(sum));
+            (value, (high - value).max(value - low) + f32::TINY)
         };
         (values, tolerances) = own.values.into_iter().zip(own.magnitudes).zip(inherited).map(activated).unzip();
     }

@@ -16,6 +16,8 @@ impl Convolution {
         {
             offer = offer.option(&format!("{name}_h"), down, usual).option(&format!("{name}_w"), across, usual);
         }
+        offer = offer.option("pad_bottom", layer.pad_end[0], layer.pad[0]);
+        offer = offer.option("pad_right", layer.pad_end[1], layer.pad[1]);
         offer = offer.option("n", n, 1).option("groups", layer.groups, 1);
         offer = offer.option("activation", self.case.activation as usize, 0);
         offer = offer.number("has_bias", self.case.bias).unusual_if(self.case.bias, &["bias"]);

@@ -34,11 +34,17 @@ impl Fields {
         }
     }
 
-    fn two(&self, name: &str, default: usize) -> Result<[usize; 2], String> {
-        match self.0.get(name).and_then(|text| text.split_once('x')) {
-            Some((down, across)) => Ok([number(name, down)?, number(name, across)?]),
-            None => self.one(name, Some(default)).map(|both| [both; 2]),
-        }
+    fn two(&self, name: &str) -> Result<[usize; 2], String> {
+        let (down, across) = pair(self.0.get(name).map_or("1", String::as_str), 'x');
+        Ok([number(name, down)?, number(name, across)?])
+    }
+
+    /// The zeros before and after each axis. `same` counts as none.
+    fn padding(&self) -> Result<[[usize; 2]; 2], String> {
+        let text = self.0.get("pad").map(String::as_str).filter(|text| !["same", "valid"].contains(text));
+        let (down, across) = pair(text.unwrap_or("0"), 'x');
+        let ((top, bottom), (left, right)) = (pair(down, ':'), pair(across, ':'));
+        Ok([[number("pad", top)?, number("pad", left)?], [number("pad", bottom)?, number("pad", right)?]])
     }
 
     /// After another layer, the input is that one's output and need not be spelled.
@@ -52,25 +58,38 @@ impl Fields {
                 (size, _) => Ok(size),
             }
         };
-        Layer {
+        let [pad, pad_end] = self.padding()?;
+        let layer = Layer {
             batch: input(0)?,
             channels: input(1)?,
             size: [input(2)?, input(3)?],
             filters: self.one("k", None)?,
             taps: [self.one("r", None)?, self.one("s", None)?],
-            stride: self.two("stride", 1)?,
-            pad: self.two("pad", 0)?,
-            dilation: self.two("dilation", 1)?,
+            stride: self.two("stride")?,
+            pad,
+            pad_end,
+            dilation: self.two("dilation")?,
             groups: self.one("groups", Some(1))?,
-        }
-        .checked()
+        };
+        if self.0.get("pad").is_some_and(|text| text == "same") { layer.padded_to_same() } else { layer }.checked()
     }
+}
+
+/// The two sides of a `separator`, or the whole text twice.
+fn pair(text: &str, separator: char) -> (&str, &str) {
+    text.split_once(separator).unwrap_or((text, text))
+}
+
+/// The reverse.
+fn spell_pair<T: PartialEq + fmt::Display>([first, second]: [T; 2], separator: char) -> String {
+    if first == second { first.to_string() } else { format!("{first}{separator}{second}") }
 }
 
 fn number(name: &str, text: &str) -> Result<usize, String> {
     let least = usize::from(name != "pad");
     let number = text.trim().parse().ok().filter(|number| (least..=LIMIT).contains(number));
-    number.ok_or_else(|| format!("{name} must be a whole number from {least} to {LIMIT}, not `{text}`"))
+    let others = if name == "pad" { ", or BEFORE:AFTER, same or valid" } else { "" };
+    number.ok_or_else(|| format!("{name} must be a whole number from {least} to {LIMIT}{others}, not `{text}`"))
 }
 
 /// What one `--layer` or `--chain` names.
@@ -78,6 +97,12 @@ fn number(name: &str, text: &str) -> Result<usize, String> {
 pub(super) struct Layers {
     pub layers: Vec<Layer>,
     pub part: Option<Part>,
+}
+
+impl From<Layer> for Layers {
+    fn from(layer: Layer) -> Self {
+        Self { layers: vec![layer], part: None }
+    }
 }
 
 /// The value of `--layer`.
@@ -122,17 +147,15 @@ impl fmt::Display for Layer {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { batch, channels, size: [h, w], filters, taps: [r, s], .. } = self;
         write!(f, "n={batch},c={channels},h={h},w={w},k={filters},r={r},s={s}")?;
+        let sides = [0, 1].map(|axis| spell_pair([self.pad[axis], self.pad_end[axis]], ':'));
         let optional = [
-            ("stride", self.stride, 1),
-            ("pad", self.pad, 0),
-            ("dilation", self.dilation, 1),
-            ("groups", [self.groups; 2], 1),
+            ("stride", spell_pair(self.stride, 'x'), "1"),
+            ("pad", spell_pair(sides, 'x'), "0"),
+            ("dilation", spell_pair(self.dilation, 'x'), "1"),
+            ("groups", self.groups.to_string(), "1"),
         ];
-        optional.into_iter().try_for_each(|(name, [down, across], default)| match down == across {
-            true if down == default => Ok(()),
-            true => write!(f, ",{name}={down}"),
-            false => write!(f, ",{name}={down}x{across}"),
-        })
+        let mut given = optional.into_iter().filter(|(_, value, default)| value != default);
+        given.try_for_each(|(name, value, _)| write!(f, ",{name}={value}"))
     }
 }
 
@@ -146,6 +169,23 @@ mod tests {
         let layer: Layer = text.parse().unwrap();
         assert_eq!((layer.to_string().as_str(), layer.out_size()), (text, [4, 9]));
         assert_eq!(text.to_uppercase().replace(',', " , ").parse(), Ok(layer));
+    }
+
+    #[test]
+    fn padding_may_be_uneven_or_the_same() {
+        for (fields, pad, out, is_even) in [
+            ("r=3,s=3,pad=0:1x2", "pad=0:1x2", [7, 9], false),
+            ("r=3,s=3,stride=2,pad=same", "pad=0:1x1", [4, 4], false),
+            ("r=3,s=3,stride=2,pad=1:0x1", "pad=1:0x1", [4, 4], true),
+            ("r=4,s=3,dilation=1x3,pad=same", "pad=1:2x3", [8, 7], false),
+            ("r=9,s=1,pad=0:1x0", "pad=0:1x0", [1, 7], false),
+            ("r=1,s=1,stride=4,pad=same", "stride=4", [2, 2], true),
+            ("r=2,s=2,pad=valid", "s=2", [7, 6], true),
+        ] {
+            let layer: Layer = format!("c=1,h=8,w=7,k=1,{fields}").parse().unwrap();
+            assert_eq!((layer.out_size(), layer.is_evenly_padded()), (out, is_even), "{fields}");
+            assert!(layer.to_string().contains(pad) && layer.to_string().parse() == Ok(layer), "{layer}");
+        }
     }
 
     #[test]
@@ -166,6 +206,7 @@ mod tests {
             ("c=3,h=8,w=8,k=4,r=3,s=3,groups=2", "does not divide c=3"),
             ("c=3,h=8,w=8,k=4,r=3,s=3,stride=0", "stride must be"),
             ("c=3,h=8,w=8,k=4,r=3,s=3,padding=1", "no field `padding`"),
+            ("c=3,h=8,w=8,k=4,r=3,s=3,pad=full", "BEFORE:AFTER, same or valid, not `full`"),
             ("c=3,c=4", "c is given twice"),
             ("c=1,h=99999,w=99999,k=1,r=1,s=1", "over the limit"),
         ] {

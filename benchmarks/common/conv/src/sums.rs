@@ -108,10 +108,10 @@ mod tests {
         fn both_ways_agree(
             [batch, groups, channels, filters] in [1..3_usize, 1..3, 1..4, 1..4],
             [size, taps] in [[7..12_usize, 7..12], [1..4, 1..4]],
-            [stride, pad, dilation] in [[1..5_usize, 1..5], [0..9, 0..9], [1..4, 1..4]],
+            [stride, pad, pad_end, dilation] in [[1..5_usize, 1..5], [0..9, 0..9], [0..9, 0..9], [1..4, 1..4]],
         ) {
             let (channels, filters) = (channels * groups, filters * groups);
-            let layer = Layer { batch, channels, size, filters, taps, stride, pad, dilation, groups };
+            let layer = Layer { batch, channels, size, filters, taps, stride, pad, pad_end, dilation, groups };
             let [input, weights, zeros] = layer.shapes().map(|shape| uniform(1, "any", shape.iter().product()));
             let [one, other] = [by_rows, by_products].map(|way| {
                 let mut sums = Product { values: vec![0.0; zeros.len()], magnitudes: vec![0.0; zeros.len()] };

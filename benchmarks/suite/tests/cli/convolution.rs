@@ -23,16 +23,23 @@ fn both_meet_in_one_plot_and_a_network_counts_every_listing() {
 #[test]
 fn the_networks_have_their_published_work() {
     let fields = |line: &str, name: &str| -> f64 {
-        line.split([' ', ',']).find_map(|field| field.strip_prefix(name)?.strip_prefix('=')).unwrap().parse().unwrap()
+        let value = line.split([' ', ',']).find_map(|field| field.strip_prefix(name)?.strip_prefix('='));
+        value.unwrap_or("1").parse().unwrap()
     };
-    for (set, layers, gmac) in [("resnet50", 53.0, 4.087), ("vgg16", 13.0, 15.347), ("alexnet", 5.0, 0.656)] {
+    for (set, layers, gmac) in [
+        ("resnet50", 53.0, 4.087),
+        ("vgg16", 13.0, 15.347),
+        ("alexnet", 5.0, 0.656),
+        ("mobilenetv2", 52.0, 0.2995),
+        ("convnext-t", 58.0, 4.455),
+    ] {
         let text = std::fs::read_to_string(format!("{}/../../data/sets/conv/{set}.txt", env!("CARGO_MANIFEST_DIR")));
         let (mut count, mut work) = (0.0, 0.0);
         for line in text.unwrap().lines().filter(|line| line.starts_with("--layer")) {
-            let [c, h, k, r, stride, pad, times] =
-                ["c", "h", "k", "r", "stride", "pad", "count"].map(|name| fields(line, name));
+            let [c, h, k, r, stride, pad, groups, times] =
+                ["c", "h", "k", "r", "stride", "pad", "groups", "count"].map(|name| fields(line, name));
             count += times;
-            work += times * c * k * (r * (((h + 2.0 * pad - r) / stride).floor() + 1.0)).powi(2) / 1e9;
+            work += times * c / groups * k * (r * (((h + 2.0 * pad - r) / stride).floor() + 1.0)).powi(2) / 1e9;
         }
         assert!(count == layers && (work - gmac).abs() < 5e-4, "{set}: {count} layers, {work} GMAC");
     }

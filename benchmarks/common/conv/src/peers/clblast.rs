@@ -12,6 +12,7 @@ const CROSS_CORRELATION: i32 = 151;
 pub fn convgemm(setup: &mut Setup, convolution: &Convolution) -> Result<()> {
     let (Filters { layer, weights, .. }, case) = (convolution.single()?, &convolution.case);
     require!(layer.groups == 1, "has no groups");
+    require!(layer.is_evenly_padded(), "has no uneven padding");
     require!(!case.bias && case.activation == Activation::None, "has no bias or activation");
     super::require_small_tensors(layer)?;
     let (library, layer) = (open(setup)?, *layer);

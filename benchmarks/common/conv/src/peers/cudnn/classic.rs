@@ -2,7 +2,7 @@
 
 use super::{Algorithm, CROSS_CORRELATION, FLOAT, Operands};
 use crate::{Activation, Case};
-use kernelmark_bench::Result;
+use kernelmark_bench::{Result, require};
 use kernelmark_peers::{Cleanup, Library, Pointer, call};
 use std::ptr::null_mut;
 use std::rc::Rc;
@@ -24,6 +24,7 @@ const NCHW: i32 = 0;
 /// `CUDNN_FMA_MATH`, which keeps single precision off the TF32 tensor cores.
 const FMA_MATH: i32 = 3;
 const RELU: i32 = 1;
+const CLIPPED_RELU: i32 = 3;
 const IDENTITY: i32 = 5;
 const PROPAGATE_NAN: i32 = 1;
 
@@ -34,7 +35,8 @@ pub(super) struct Classic {
     descriptors: [Pointer; 6],
     bias: u64,
     has_bias: bool,
-    has_relu: bool,
+    /// Of the activation.
+    mode: i32,
     _owned: Vec<Cleanup>,
 }
 
@@ -63,7 +65,11 @@ impl Classic {
         let [input, [k, c, r, s], output] = layer.shapes().map(|shape| shape.map(|size| size as i32));
         let [pad, stride, dilation] =
             [layer.pad, layer.stride, layer.dilation].map(|pair| pair.map(|size| size as i32));
-        let has_relu = case.activation == Activation::Relu;
+        let (mode, ceiling) = match case.activation {
+            Activation::Relu => (RELU, 0.0),
+            Activation::Relu6 => (CLIPPED_RELU, 6.0),
+            _ => (IDENTITY, 0.0),
+        };
         // SAFETY: the types are those of cudnn_ops.h and cudnn_cnn.h, and each descriptor is of the kind taken.
         unsafe {
             for (tensor, [n, c, h, w]) in [(x, input), (y, output), (b, [1, k, 1, 1])] {
@@ -81,17 +87,10 @@ impl Classic {
             call!(library, cudnnSetConvolutionGroupCount(convolution => Pointer, layer.groups as i32 => i32))?;
             call!(library, cudnnSetConvolutionMathType(convolution => Pointer, FMA_MATH => i32))?;
             call!(library, cudnnSetActivationDescriptor(
-                activation => Pointer, if has_relu { RELU } else { IDENTITY } => i32, PROPAGATE_NAN => i32, 0.0 => f64,
+                activation => Pointer, mode => i32, PROPAGATE_NAN => i32, ceiling => f64,
             ))?;
         }
-        Ok(Rc::new(Self {
-            operands: operands.clone(),
-            descriptors,
-            bias,
-            has_bias: case.bias,
-            has_relu,
-            _owned: owned,
-        }))
+        Ok(Rc::new(Self { operands: operands.clone(), descriptors, bias, has_bias: case.bias, mode, _owned: owned }))
     }
 
     /// Each algorithm that takes the layer, without the bias and the activation.
@@ -99,14 +98,17 @@ impl Classic {
         (0..NAMES.len() as i32).filter_map(|index| self.algorithm(index, false).ok()).collect()
     }
 
-    /// Each that can fuse the bias and the activation, if there are any. The identity goes with one algorithm only.
+    /// Each that can fuse the bias and the activation, if there are any. The identity goes with one algorithm only,
+    /// and a clipped ReLU with none.
     pub fn fused(self: &Rc<Self>) -> Vec<Algorithm> {
-        let fuses = |index: &i32| self.has_relu || (self.has_bias && *index == PRECOMPUTED);
+        let fuses =
+            |index: &i32| self.mode == RELU || (self.mode == IDENTITY && self.has_bias && *index == PRECOMPUTED);
         (0..NAMES.len() as i32).filter(fuses).filter_map(|index| self.algorithm(index, true).ok()).collect()
     }
 
     fn algorithm(self: &Rc<Self>, index: i32, fused: bool) -> Result<Algorithm> {
-        let Operands { library, handle, input, weights, .. } = *self.operands;
+        let Operands { library, handle, input, weights, layer, .. } = *self.operands;
+        require!(layer.is_evenly_padded(), "has no uneven padding");
         let ([x, y, b, w, convolution, activation], this, mut bytes) = (self.descriptors, self.clone(), 0);
         // SAFETY: the types are those of cudnn_cnn.h. The closure keeps the descriptors alive, and the runner that
         // holds it also holds the memory.
@@ -147,7 +149,7 @@ impl Classic {
                         y => Pointer, output => u64,
                     ))?;
                 }
-                if this.has_relu {
+                if this.mode != IDENTITY {
                     call!(library, cudnnActivationForward(
                         handle => Pointer, activation => Pointer, &1.0 => *const f32, y => Pointer, output => u64,
                         &0.0 => *const f32, y => Pointer, output => u64,

@@ -154,7 +154,7 @@ fn graph(operands: &Operands) -> Result<[Descriptor; 6]> {
         one(106, Type::Long, 2_i64),
         pair(102, layer.dilation),
         pair(103, layer.stride),
-        pair(104, layer.pad),
+        pair(104, layer.pad_end),
         pair(105, layer.pad),
     ];
     let convolution = Descriptor::new(library, Kind::Convolution, &attributes)?;
