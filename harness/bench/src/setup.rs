@@ -2,8 +2,8 @@
 
 use crate::{Arithmetic, Buffer, Defines, DeviceInfo, Entry, Error, Grid, Outputs, Params, Result, note, require};
 use kernelmark_device::{
-    Application, ApplicationRunner, Argument, Device, Element, HostRunner, Image, Kernel, LibraryCall, Main, Parameter,
-    Plan, Program, Queue, Runner, Source, Stale,
+    Application, ApplicationRunner, Argument, Device, Element, HostRunner, Image, Kernel, LibraryCall, Mailbox, Main,
+    Parameter, Plan, Program, Queue, Runner, Source, Stale,
 };
 use kernelmark_model::text::fingerprint;
 use kernelmark_model::{Attachment, Costs, Kind, Record, Settings, Values};
@@ -159,7 +159,12 @@ impl<'a> Setup<'a> {
         self.plan.input(values)
     }
 
-    /// The same as an image. Without images, the variant is skipped, so ask for this before building its program.
+    /// Counters that are zero before every launch, because each launch leaves them so. That is checked, as for an input.
+    pub fn counters(&mut self, len: usize) -> Result<Buffer<u32>> {
+        self.plan.input(&vec![0; len])
+    }
+
+    /// An input as an image. Without images, the variant is skipped, so ask for this before building its program.
     pub fn image<T: Element>(&mut self, values: &[T]) -> Result<Image> {
         self.plan.image(values)
     }
@@ -272,6 +277,11 @@ impl<'a> Setup<'a> {
     /// Makes this variant a host function with one output of `len` elements, restored to `initial` if there is one.
     pub fn on_host<T: Element>(&mut self, len: usize, initial: Option<&[T]>, launch: impl FnMut(&mut [T]) + 'static) {
         self.external = Some(Box::new(HostRunner::new(len, initial, launch)));
+    }
+
+    /// Pinned host memory for an application's copies of up to `len` elements, which it need not wait for.
+    pub fn mailbox<T: Element>(&self, len: usize) -> Result<Mailbox<T>> {
+        Mailbox::new(self.device.clone(), len)
     }
 
     /// Makes this variant an application, with the buffers and programs made so far.

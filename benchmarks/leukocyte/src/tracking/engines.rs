@@ -160,6 +160,6 @@ impl Engine for Device {
         let fetch = move |application: &Application| {
             fields.fetch(application, Fields::planes(application, &fields.edges, &sizes)?)
         };
-        Ok((follower.finish(application, members.len())?, Box::new(fetch)))
+        Ok((follower.finish(application)?, Box::new(fetch)))
     }
 }

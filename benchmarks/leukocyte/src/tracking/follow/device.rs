@@ -5,7 +5,7 @@ use super::snake::{DIRECTIONS, RAYS, Ray, State};
 use crate::tracking::fields::Fields;
 use crate::video::Frame;
 use bytemuck::cast_slice;
-use kernelmark_harness::device::{Application, Program};
+use kernelmark_harness::device::{Application, Mailbox, Program};
 use kernelmark_harness::{Buffer, Defines, Grid, Result, Setup};
 
 const STATE_FLOATS: usize = size_of::<State>() / 4;
@@ -20,6 +20,8 @@ pub struct Follower {
     rays: Buffer<f32>,
     states: Buffer<f32>,
     slopes: Buffer<f32>,
+    frame_out: Mailbox<u8>,
+    states_in: Mailbox<f32>,
 }
 
 impl Follower {
@@ -35,6 +37,8 @@ impl Follower {
             rays: setup.scratch(cells * RAYS * size_of::<Ray>() / 4)?,
             states: setup.scratch(cells * STATE_FLOATS)?,
             slopes: setup.scratch(fields.pixels)?,
+            frame_out: setup.mailbox(4 * rows * cols)?,
+            states_in: setup.mailbox(cells * STATE_FLOATS)?,
             groups,
         })
     }
@@ -58,7 +62,7 @@ impl Follower {
     ) -> Result<()> {
         let Self { program, groups, directions, scales, rays, states, slopes, .. } = self;
         let (Fields { table, edges, field, .. }, cells) = (fields, members.len());
-        application.write(&self.frame, frame.bytes())?;
+        self.frame_out.send(frame.bytes(), &self.frame)?;
         application.end_stage("transfers");
 
         let ([rows, cols], has_floats) = (&frame.size().map(|side| side as i32), matches!(frame, Frame::Floats(_)));
@@ -82,13 +86,15 @@ impl Follower {
             &[table, rays, directions, slopes, edges, field, states],
         )?;
         application.end_stage("snakes");
+        self.states_in.request(states, cells * STATE_FLOATS)?;
+        application.end_stage("transfers");
         Ok(())
     }
 
-    /// Waits for that many snakes.
-    pub fn finish(&self, application: &mut Application, cells: usize) -> Result<Vec<State>> {
+    /// Waits for the snakes.
+    pub fn finish(&self, application: &mut Application) -> Result<Vec<State>> {
         application.wait()?;
-        let floats = application.read(&self.states, cells * STATE_FLOATS)?;
+        let floats = self.states_in.receive()?;
         application.end_stage("transfers");
         Ok(cast_slice(&floats).to_vec())
     }
