@@ -9,7 +9,7 @@
 // ACTIVATION   0 for none, 1 for ReLU, 2 for leaky ReLU of slope 0.1, 3 for ReLU6
 // SLICES       the parts that each sum's terms are cut into; each has an output of its own, for sum-slices.cl
 
-#include "common/inline.cl"
+#include "common/runs.cl"
 
 #define GROUP_CHANNELS (CHANNELS / GROUPS)
 #define GROUP_FILTERS (FILTERS / GROUPS)
@@ -35,35 +35,13 @@ INLINE float activate(global const float *bias, uint filter, float sum) {
     return value < 0.0f ? negative : (ACTIVATION == 3) & (value > 6.0f) ? 6.0f : value;
 }
 
-// The widest vector, of 1, 2 or 4 floats, that divides both counts.
-#define COMMON_WIDTH(a, b) (((a) | (b)) % 4 == 0 ? 4 : ((a) | (b)) % 2 == 0 ? 2 : 1)
-
 // Activates and stores `width` neighbours as one vector, which must be aligned.
 INLINE void finish_vector(global float *to, global const float *bias, uint filter, const float *sums, int width) {
     float values[4];
 #pragma unroll
     for (int i = 0; i < width; i++)
         values[i] = activate(bias, filter, sums[i]);
-    if (width == 4)
-        *(global float4 *)to = (float4)(values[0], values[1], values[2], values[3]);
-    else if (width == 2)
-        *(global float2 *)to = (float2)(values[0], values[1]);
-    else
-        *to = values[0];
-}
-
-// Reads `width` neighbours as one vector, which must be aligned, or gives zeros.
-INLINE void read_vector(float *values, global const float *from, bool present, int width) {
-    float4 vector = 0.0f;
-    if (present && width == 4)
-        vector = *(global const float4 *)from;
-    else if (present && width == 2)
-        vector.lo = *(global const float2 *)from;
-    else if (present)
-        vector.x = *from;
-#pragma unroll
-    for (int i = 0; i < width; i++)
-        values[i] = component(vector, i);
+    write_vector(to, values, width);
 }
 
 INLINE global float *output_at(global float *output, uint image, uint filter, uint pixel) {

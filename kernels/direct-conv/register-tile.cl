@@ -9,6 +9,7 @@
 //
 // STRIP, ITEM_FILTERS   the pixels and filters of a work-item
 // STRIPS, TEAMS         a work-group has TEAMS work-items, with different filters, on each of its STRIPS strips
+// BAND                  the rows of a filter that are taken at once. Unless that is all, a band counts as a channel
 // STEP                  the channels in local memory
 // BUFFERS               the copies of those, 1 or 2; with two, a step has one barrier
 // SLICE_STEPS           the steps in a slice
@@ -18,13 +19,14 @@
 #define GROUP (STRIPS * TEAMS)
 #define BLOCK (TEAMS * ITEM_FILTERS)
 #define ROW_STRIPS ((OUT_WIDTH + STRIP - 1) / STRIP)
+#define BANDS (TAPS_Y / BAND)
 #define STEPS (SLICES * SLICE_STEPS)
 // The inputs in a row of a window. Rows are an odd number of float4 apart, which spreads them over the banks.
 #define SPAN ((STRIP - 1) * STRIDE_X + (TAPS_X - 1) * DILATION_X + 1)
 #define PITCH ((SPAN + 3) / 4 | 1)
 // A work-item's share of one channel's windows, and of one step's weights in float4.
-#define WINDOW_SHARE ((TAPS_Y * STRIPS * SPAN + GROUP - 1) / GROUP)
-#define WEIGHT_QUADS (STEP * TAPS * BLOCK / 4)
+#define WINDOW_SHARE ((BAND * STRIPS * SPAN + GROUP - 1) / GROUP)
+#define WEIGHT_QUADS (STEP * BAND * TAPS_X * BLOCK / 4)
 #define WEIGHT_SHARE ((WEIGHT_QUADS + GROUP - 1) / GROUP)
 
 typedef struct {
@@ -37,13 +39,24 @@ INLINE Strip strip_in_block(uint index) {
     return (Strip){strip / ROW_STRIPS / OUT_HEIGHT, strip / ROW_STRIPS % OUT_HEIGHT, strip % ROW_STRIPS * STRIP};
 }
 
-// Where value `index` of the windows lies in a channel, counted from the block's first image; -1 for padding.
-INLINE int window_source(uint index) {
+// Where a value of the windows lies in the first band of a channel, counted from the block's first image. Its row is
+// outside the image for every band if it is not there at all.
+typedef struct {
+    int offset, y;
+} Source;
+
+INLINE Source window_source(uint index) {
     const Strip strip = strip_in_block(index / SPAN % STRIPS);
     const int r = index / SPAN / STRIPS;
     const int y = strip.y * STRIDE_Y - PAD_Y + r * DILATION_Y, x = strip.x * STRIDE_X - PAD_X + index % SPAN;
-    const bool present = r < TAPS_Y && strip.image < BATCH && in_image(y, x);
-    return present ? (int)((strip.image - strip_in_block(0).image) * CHANNELS * PLANE) + y * WIDTH + x : -1;
+    const bool present = r < BAND && strip.image < BATCH && in_image(BANDS > 1 ? 0 : y, x);
+    const int offset = (int)((strip.image - strip_in_block(0).image) * CHANNELS * PLANE) + y * WIDTH + x;
+    return (Source){present ? offset : -1, present ? y : HEIGHT};
+}
+
+// With one band, the offset alone tells, which saves a register.
+INLINE bool is_inside(Source source, int down) {
+    return BANDS > 1 ? (uint)(source.y + down) < HEIGHT : source.offset >= 0;
 }
 
 typedef struct {
@@ -51,13 +64,15 @@ typedef struct {
     float4 weights[WEIGHT_SHARE];
 } Share;
 
-INLINE void fetch(Share *share, global const float *input, const int *sources, global const float4 *weights, int step) {
+INLINE void fetch(Share *share, global const float *input, const Source *sources, global const float4 *weights, int step) {
 #pragma unroll
     for (int c = 0; c < STEP; c++) {
-        const bool present = (GROUP_CHANNELS == STEPS * STEP) | (step * STEP + c < GROUP_CHANNELS);
+        const uint band = step * STEP + c, down = band % BANDS * BAND * DILATION_Y;
+        const bool present = (GROUP_CHANNELS * BANDS == STEPS * STEP) | (band < GROUP_CHANNELS * BANDS);
+        global const float *first = input + (band / BANDS * PLANE + down * WIDTH);
 #pragma unroll
         for (int i = 0; i < WINDOW_SHARE; i++)
-            share->windows[c][i] = present && sources[i] >= 0 ? (input + (step * STEP + c) * PLANE)[sources[i]] : 0.0f;
+            share->windows[c][i] = present && is_inside(sources[i], down) ? first[sources[i].offset] : 0.0f;
     }
 #pragma unroll
     for (int i = 0; i < WEIGHT_SHARE; i++)
@@ -71,8 +86,8 @@ INLINE void stash(const Share *share, local float *windows, local float4 *taps) 
         const uint index = i * GROUP + get_local_id(0);
 #pragma unroll
         for (int c = 0; c < STEP; c++)
-            if (index < TAPS_Y * STRIPS * SPAN)
-                windows[(c * TAPS_Y * STRIPS + index / SPAN) * PITCH * 4 + index % SPAN] = share->windows[c][i];
+            if (index < BAND * STRIPS * SPAN)
+                windows[(c * BAND * STRIPS + index / SPAN) * PITCH * 4 + index % SPAN] = share->windows[c][i];
     }
 #pragma unroll
     for (int i = 0; i < WEIGHT_SHARE; i++)
@@ -121,7 +136,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void register_tile(glo
                                                                              global const float4 *restrict weights,
                                                                              global const float *restrict bias,
                                                                              global float *restrict output) {
-    local float4 windows[BUFFERS][STEP * TAPS_Y * STRIPS * PITCH], taps[BUFFERS][WEIGHT_QUADS];
+    local float4 windows[BUFFERS][STEP * BAND * STRIPS * PITCH], taps[BUFFERS][WEIGHT_QUADS];
     // Neighbours in pairs share a strip, and alternate ones a team, which NVIDIA's local memory serves fastest.
     const uint id = get_local_id(0), pair = TEAMS > 1 ? 2 : 1;
     const uint own = id / pair % STRIPS, team = id / pair / STRIPS * pair + id % pair;
@@ -130,7 +145,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void register_tile(glo
     input += ((ulong)strip_in_block(0).image * CHANNELS + group * GROUP_CHANNELS) * PLANE;
     weights += (ulong)(group * get_num_groups(1) + block) * STEPS * WEIGHT_QUADS;
 
-    int sources[WINDOW_SHARE];
+    Source sources[WINDOW_SHARE];
 #pragma unroll
     for (int i = 0; i < WINDOW_SHARE; i++)
         sources[i] = window_source(i * GROUP + id);
@@ -146,7 +161,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void register_tile(glo
             fetch(&share, input, sources, weights, first + step + 1);
         barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll UNROLL
-        for (int row = 0; row < STEP * TAPS_Y; row++)
+        for (int row = 0; row < STEP * BAND; row++)
             add_row(sums, &fragments, (local const float *)&windows[step % BUFFERS][(row * STRIPS + own) * PITCH],
                     (local const float *)taps[step % BUFFERS] + row * TAPS_X * BLOCK + team * ITEM_FILTERS);
         if (BUFFERS == 1)

@@ -5,15 +5,19 @@
 // serves all its reads, and those lie at fixed distances. Dimension 2 of the grid is the group and the slice.
 //
 // DEPTH         the terms in a step
-// RUN           a power of two that divides both that and a group's channels
+// RUN           a power of two that divides that; a group's channels are padded to a multiple of it
 // SLICE_STEPS   the steps in a slice
 
 #include "conv/layer.cl"
 
 #define COLUMNS (BATCH * OUT_HEIGHT * OUT_WIDTH)
-#define TERMS (GROUP_CHANNELS * TAPS)
+#define RUNS ((GROUP_CHANNELS + RUN - 1) / RUN)
+#define TERMS (RUNS * RUN * TAPS)
+#define WHOLE_RUNS (GROUP_CHANNELS % RUN == 0)
 // Whether neighbouring columns are neighbours in the input too.
 #define POINTWISE ((TAPS | STRIDE_Y | STRIDE_X | PADDED << 1) == 1)
+// How many neighbouring terms are one aligned vector of the input, as in patch embeddings.
+#define TERM_WIDTH ((RUN | DILATION_X | PADDED << 1) == 1 ? COMMON_WIDTH(TAPS_X | STRIDE_X, WIDTH) : 1)
 
 INLINE uint own_group(void) {
     return GROUPS > 1 ? (uint)get_group_id(2) / SLICES : 0;
@@ -38,12 +42,22 @@ INLINE Window window_of(global const float *input, uint column, uint width) {
     return (Window){input + ((ulong)image * CHANNELS + own_group() * GROUP_CHANNELS) * PLANE + offset, y, x};
 }
 
-// Finds a term of a column, and returns whether it is there: neither in the padding nor past the last.
-INLINE bool locate(global const float **at, Window window, uint run, uint within_run) {
-    const int y = run % TAPS / TAPS_X * DILATION_Y, x = run % TAPS % TAPS_X * DILATION_X;
-    *at = window.corner + ((run / TAPS * RUN + within_run) * PLANE + (uint)(y * WIDTH + x));
+// The row and the column of a run's tap, within a window.
+INLINE int2 tap_of(uint run) {
+    return (int2)(run % TAPS / TAPS_X * DILATION_Y, run % TAPS % TAPS_X * DILATION_X);
+}
+
+// Whether a run of a column is there: neither in the padding nor past the last.
+INLINE bool is_present(Window window, uint run) {
     return ((SLICES * SLICE_STEPS * DEPTH == TERMS) | (run < TERMS / RUN)) &
-           (!PADDED | in_image(window.y + y, window.x + x));
+           (!PADDED | in_image(window.y + tap_of(run).x, window.x + tap_of(run).y));
+}
+
+// Finds a term of a column, and returns whether it is there.
+INLINE bool locate(global const float **at, Window window, uint run, uint within_run) {
+    const uint channel = run / TAPS * RUN + within_run;
+    *at = window.corner + (channel * PLANE + (uint)(tap_of(run).x * WIDTH + tap_of(run).y));
+    return is_present(window, run) & (WHOLE_RUNS | (channel < GROUP_CHANNELS));
 }
 
 // Reads `width` columns of `count` terms, in a step of this slice. The terms start at `own` and are `near` apart, in
@@ -51,17 +65,19 @@ INLINE bool locate(global const float **at, Window window, uint run, uint within
 INLINE void gather(float *values, Window window, uint step, uint own, int count, int near, int far, int width) {
     step += own_slice() * SLICE_STEPS;
     global const float *at = window.corner;
-    if (RUN == DEPTH && locate(&at, window, step, own)) {
+    const bool one_test = (RUN == DEPTH) & WHOLE_RUNS;
+    if (one_test && locate(&at, window, step, own)) {
 #pragma unroll
         for (int i = 0; i < count; i++)
             read_vector(values + i * width, at + (i / 4 * far + i % 4 * near) * PLANE, true, width);
         return;
     }
+    const int together = near == 1 && count % 4 == 0 ? TERM_WIDTH : 1;
 #pragma unroll
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i += together) {
         const uint term = step * DEPTH + own + i / 4 * far + i % 4 * near;
-        const bool present = RUN < DEPTH && locate(&at, window, term / RUN, term % RUN);
-        read_vector(values + i * width, at, present, width);
+        const bool present = !one_test && locate(&at, window, term / RUN, term % RUN);
+        read_vector(values + i * width, at, present, width * together);
     }
 }
 

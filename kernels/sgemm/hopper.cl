@@ -3,12 +3,18 @@
 // The compiler targets sm_90 and refuses warpgroup instructions. The harness strips the comment mark that SM_90A puts
 // before them and builds the resulting PTX for sm_90a.
 
-#include "common/inline.cl"
+#include "sgemm/warp.cl"
 
 #define SM_90A "//sm_90a "
 
 INLINE uint shared_address(local const void *pointer) {
     return (uint)(ulong)pointer;
+}
+
+INLINE float2 read_shared(uint address) {
+    float x, y;
+    __asm__ volatile("ld.shared.v2.f32 {%0,%1}, [%2];" : "=f"(x), "=f"(y) : "r"(address) : "memory");
+    return (float2)(x, y);
 }
 
 // A barrier in shared memory that opens when one expected copy has arrived.
@@ -76,7 +82,8 @@ INLINE void products_wait(void) {
 #define NAMES_16 NAMES_8 ",%8,%9,%10,%11,%12,%13,%14,%15"
 #define NAMES_24 NAMES_16 ",%16,%17,%18,%19,%20,%21,%22,%23"
 #define NAMES_32 NAMES_24 ",%24,%25,%26,%27,%28,%29,%30,%31"
-#define NAMES_48 NAMES_32 ",%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47"
+#define NAMES_40 NAMES_32 ",%32,%33,%34,%35,%36,%37,%38,%39"
+#define NAMES_48 NAMES_40 ",%40,%41,%42,%43,%44,%45,%46,%47"
 #define NAMES_64 NAMES_48 ",%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
 
 #if TILE_N == 16
@@ -91,6 +98,9 @@ INLINE void products_wait(void) {
 #elif TILE_N == 64
 #define OPERANDS "{" NAMES_32 "}, {%32,%33,%34,%35}, %36, %37"
 #define SUMS(d) SUMS_32(d, 0)
+#elif TILE_N == 80
+#define OPERANDS "{" NAMES_40 "}, {%40,%41,%42,%43}, %44, %45"
+#define SUMS(d) SUMS_32(d, 0), SUMS_8(d, 32)
 #elif TILE_N == 96
 #define OPERANDS "{" NAMES_48 "}, {%48,%49,%50,%51}, %52, %53"
 #define SUMS(d) SUMS_32(d, 0), SUMS_16(d, 32)
@@ -119,13 +129,6 @@ INLINE void product(bool f16, float *d, const uint *a, ulong b, bool add) {
         PRODUCT("k8.f32.tf32.tf32 ", ", 1, 1;", d, a, b, 0);
 }
 
-// The nearest TF32 value, as the bits of a float.
-INLINE uint round_to_tf32(float value) {
-    uint bits;
-    __asm__ volatile("cvt.rn.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
-    return bits;
-}
-
 // The nearest two f16 values, the first in the low half.
 INLINE uint pack_f16(float2 values) {
     uint bits;
@@ -139,4 +142,12 @@ INLINE float2 unpack_f16(uint bits) {
             : "=f"(first), "=f"(second)
             : "r"(bits));
     return (float2)(first, second);
+}
+
+// sums + min(1, |values| factors), on pairs of f16.
+INLINE uint add_saturated(uint sums, uint values, uint factors) {
+    __asm__("{\n.reg .b32 term;\nabs.f16x2 term, %1;\nmul.rn.sat.f16x2 term, term, %2;\nadd.rn.f16x2 %0, %0, term;\n}"
+            : "+r"(sums)
+            : "r"(values), "r"(factors));
+    return sums;
 }

@@ -1,156 +1,187 @@
-// A matrix product with f32 accuracy on Hopper's tensor cores, which multiply only 11 bits of each factor.
+// A matrix product on Hopper's warpgroup instructions, from heads and tails as in warp-products.cl.
 //
-// Each value is split into a head and a tail, and a b becomes tail head + head tail + head head, which leaves out
-// less than 2^-20 |a b|. Tensor cores truncate when they add, so each step is summed from zero, small products first,
-// and then added to the running sums by ordinary, rounded additions.
+// B is split beforehand and arrives in shared memory by bulk copies. A goes from global memory straight to registers.
+// A warpgroup owns 64 rows. The two warpgroups take turns at the tensor cores, so that one splits and adds while the
+// other multiplies. A work-group that has several tiles keeps its loads running from one into the next. In f16, a warp
+// whose rows fail the proof of tensor-f16.cl does them again in TF32.
 //
-// B is split beforehand and arrives in shared memory by bulk copies. A goes from global memory
-// straight to registers and is split there. A warpgroup owns 64 rows. The two
-// warpgroups take turns at the tensor cores, so that one splits and adds while the other multiplies. A work-group that
-// has several tiles keeps its loads running from one into the next.
-//
-// TILE_N       the columns of a tile of C; it has 128 rows
-// STAGES       the steps of B in shared memory
-// BAND         the tiles down C that are started before the next column of tiles, which keeps B in the L2 cache
-// PERSISTENT   1 if there are fewer work-groups than tiles
-//
-// The including file first defines `Gemm`, with the sizes m, n and k; `Rows`, a work-item's place in A; and ROW_GAP,
-// which is 1 or 8: the distance between a work-item's two rows. It then defines the three functions declared here.
+// The including file first defines `Gemm`; `Rows`, a work-item's place in A; ROW_GAP; READS_VECTORS; and C_TRANSPOSED, C_WIDTH and
+// `store_runs`, as gemm.cl does. It then defines the functions declared here.
 
-#include "sgemm/tensor-steps.cl"
+#include "sgemm/tensor-ring.cl"
+#include "sgemm/tensor-rows.cl"
 
-#define RING_WORDS ((STAGES * (STAGE_BYTES + 8) + 1024) / 8)
+// This work-item's place in a step of A, for its rows from `row` on.
+INLINE Rows own_rows(Gemm g, uint row, uint step);
 
-// A from this work-item's first value in a tile.
-INLINE Rows own_rows(Gemm g, uint tile);
+// Reads its values of that step, in the order of `halves_of`, and moves on to the next.
+INLINE void read_a(float4 *values, Rows *rows);
 
-// Reads this work-item's values of the next step, each for both of its rows.
-INLINE void read_a(bool f16, float2 *values, Rows *x);
+// The same for halves that a pre-pass has stored.
+INLINE Halves read_stored(Stored stored, Rows *rows);
 
-// Stores a work-item's sums: its two rows, and two of every eight columns from `corner` on.
-INLINE void store_tile(bool f16, Gemm g, uint2 corner, const float *sums, float2 row_scales,
-                       global const float *col_scales);
+// B in plain floats, from the first column of a tile.
+INLINE Operand plain_b(Gemm g, uint across);
 
-INLINE uint tile_count(Gemm g) {
-    return (g.m + TILE_M - 1) / TILE_M * ((g.n + TILE_N - 1) / TILE_N);
+// It may start to fetch whatever storing the tile will read.
+INLINE void expect_tile(Gemm g, uint2 corner);
+
+INLINE Rows rows_of(Gemm g, Span span) {
+    return own_rows(g, span.down * TILE_M + own_row(), span.first);
 }
 
-// Without PERSISTENT the compiler can see that there is none, which saves enough registers for a second work-group.
-INLINE uint next_tile(uint tile) {
-    return PERSISTENT ? tile + (uint)get_num_groups(0) : UINT_MAX;
-}
-
-// The first row and column of a tile. Past the last tile, the row is outside C.
-INLINE uint2 tile_corner(Gemm g, uint tile) {
-    const uint down = (g.m + TILE_M - 1) / TILE_M, band_tiles = BAND * ((g.n + TILE_N - 1) / TILE_N);
-    if (tile >= tile_count(g))
-        return (uint2)(g.m, 0);
-    const uint first = tile / band_tiles * BAND, within = tile % band_tiles, height = min((uint)BAND, down - first);
-    return (uint2)((first + within % height) * TILE_M, within / height * TILE_N);
-}
-
-// The first of this work-item's rows within a tile.
-INLINE uint own_row(void) {
-    return get_local_id(0) / 32 * 16 + get_local_id(0) % 32 / 4 * (ROW_GAP == 1 ? 2 : 1);
-}
-
-// The ring of stages in shared memory, and how far through this work-group's tiles the copies into it have come.
+// The steps of A, through all of this work-group's spans. One is always on its way from memory, in one form or the other.
 typedef struct {
-    uint stages, arrivals;
-    global const uint4 *halves;
-    uint tile_steps; // in `halves`, which has all slices of k
-    uint copied, tile, left;
-    global const uint4 *next;
-} Ring;
+    float4 values[8];
+    Halves halves;
+    Rows rows;
+    uint span, left;
+} Feed;
 
-// A ring in RING_WORDS of local memory. The swizzle is a function of the address, and repeats every 1024 bytes.
-INLINE Ring ring_in(local const ulong *memory, global const uint4 *halves, uint tile_steps) {
-    const uint stages = (shared_address(memory) + 1023) & ~1023u;
-    return (Ring){stages, stages + STAGES * STAGE_BYTES, halves, tile_steps};
-}
-
-// Points the copies at the first step of a tile. Past the last tile, none is left.
-INLINE void start_tile(Ring *ring, Gemm g, uint tile, uint steps) {
-    ring->tile = tile;
-    ring->left = tile < tile_count(g) ? steps : 0;
-    ring->next = ring->halves + (ulong)(tile_corner(g, tile).y / TILE_N) * ring->tile_steps * (STAGE_BYTES / 16);
-}
-
-// Starts the copy of the next step, if there is one.
-INLINE void refill(Ring *ring, Gemm g, uint steps) {
-    if (ring->left == 0)
+INLINE void fetch(Feed *feed, Gemm g, Schedule schedule, Stored stored) {
+    if (PERSISTENT && feed->left == 0) {
+        const Span span = span_at(schedule, ++feed->span);
+        feed->rows = rows_of(g, span);
+        feed->left = span.steps;
+    }
+    if (feed->left == 0)
         return;
-    const uint stage = ring->copied++ % STAGES;
-    copy_async(ring->stages + stage * STAGE_BYTES, ring->next, STAGE_BYTES, ring->arrivals + 8 * stage);
-    ring->next += STAGE_BYTES / 16;
-    ring->left--;
-    if (PERSISTENT && ring->left == 0)
-        start_tile(ring, g, next_tile(ring->tile), steps);
+    feed->left--;
+    if (PRESPLIT)
+        feed->halves = read_stored(stored, &feed->rows);
+    else
+        read_a(feed->values, &feed->rows);
 }
 
-// Starts the three products of one step.
-INLINE void multiply_step(bool f16, float *part, const uint *heads, const uint *tails, uint stage) {
-    const ulong b_heads = tile_descriptor(stage), b_tails = b_heads + TILE_BYTES / 16;
+// The next step. Fetching the one after it before this is split hides more of its latency, but takes a copy of the values,
+// which is worth it only for a few vectors that serve one chunk.
+INLINE Halves take(Feed *feed, Gemm g, Schedule schedule, Stored stored) {
+    const bool is_early = READS_VECTORS & (CHUNKS == 1);
+    const Feed now = *feed;
+    if (is_early)
+        fetch(feed, g, schedule, stored);
+    const Halves halves = PRESPLIT ? now.halves : halves_of(now.values);
+    if (!is_early)
+        fetch(feed, g, schedule, stored);
+    return halves;
+}
+
+// Starts the three products of one stage.
+INLINE void multiply_stage(float *part, const Halves *a, uint stage) {
+    const ulong b_heads = tile_descriptor(stage), b_tails = b_heads + HALF_BYTES / 16;
     products_begin();
 #pragma unroll
     for (int i = 0; i < 4; i++) {
-        product(f16, part, tails + 4 * i, b_heads + 2 * i, i > 0);
-        product(f16, part, heads + 4 * i, b_tails + 2 * i, true);
+        product(F16, part, a->tails + 4 * i, b_heads + 2 * i, i > 0);
+        product(F16, part, a->heads + 4 * i, b_tails + 2 * i, true);
     }
 #pragma unroll
     for (int i = 0; i < 4; i++)
-        product(f16, part, heads + 4 * i, b_heads + 2 * i, true);
+        product(F16, part, a->heads + 4 * i, b_heads + 2 * i, true);
     products_commit();
 }
 
-INLINE void multiply_tiles(bool f16, Gemm g, Ring ring, global const float *scales, global const float *col_scales) {
-    const uint id = get_local_id(0), warpgroup = id / 128, steps = steps_in(f16, g.k);
-    const bool copies = id == 128;
-    Rows a = own_rows(g, get_group_id(0));
-    float2 values[16];
-    read_a(f16, values, &a);
-    start_tile(&ring, g, get_group_id(0), steps);
+// A warp's rows of a span in TF32, from the plain operands. Its sums lie as those of a warpgroup do.
+INLINE void multiply_again(float *sums, Gemm g, Span span) {
+    Rows a = rows_of(g, span);
+    Operand b = from(plain_b(g, span.across), get_local_id(0) % 32 / 4, span.first * STEP + k_of(0, get_local_id(0) % 4));
+#pragma unroll
+    for (int i = 0; i < TILE_WIDTH / 2; i++)
+        sums[i] = 0.0f;
+#pragma unroll 1
+    for (uint step = 0; step < span.steps; step++) {
+        float4 values[8];
+        read_a(values, &a);
+#pragma unroll 1
+        for (int q = 0; q < STEP / 16; q++, b = from(b, 0, 16)) {
+            const Quad upper = split_quad(values[0]), lower = split_quad(values[1]);
+#pragma unroll
+            for (int i = 0; i < 6; i++)
+                values[i] = values[i + 2];
+#pragma unroll
+            for (int col = 0; col < TILE_WIDTH; col += 8) {
+                float4 line;
+                read_lines(&line, 1, b, col, 0);
+                const Quad column = split_quad(line);
+                add_block(sums + col / 2, &upper, &lower, &column, 1);
+            }
+        }
+    }
+}
+
+// A work-item has its two rows of two in every eight columns.
+INLINE void store_tile(Gemm g, Span span, const float *sums) {
+    const uint2 corner = (uint2)(span.down * TILE_M + own_row(), span.across * TILE_WIDTH + get_local_id(0) % 4 * 2);
+    const int width = (C_WIDTH > 1) & (!C_TRANSPOSED | (ROW_GAP == 1)) ? 2 : 1;
+#pragma unroll
+    for (int first = 0; first < TILE_WIDTH / 2; first += 32) {
+        uint2 places[32];
+        float values[32];
+        const int count = TILE_WIDTH / 2 - first < 32 ? TILE_WIDTH / 2 - first : 32;
+#pragma unroll
+        for (int i = 0; i < count; i++) {
+            const int block = (first + i) / 4, row = C_TRANSPOSED ? i % 2 : i / 2 % 2, col = C_TRANSPOSED ? i / 2 % 2 : i % 2;
+            places[i] = (uint2)(row * ROW_GAP, 8 * block + col);
+            values[i] = sums[4 * block + 2 * row + col];
+        }
+        store_runs(g, corner, places, values, count, width);
+    }
+}
+
+INLINE void multiply_tiles(Gemm g, Schedule schedule, Ring ring, Stored stored) {
+    const uint warpgroup = get_local_id(0) / 128;
+    const bool copies = get_local_id(0) == 128;
+    Span span = span_at(schedule, 0);
+    Feed feed = {.rows = rows_of(g, span), .left = span.steps};
+    fetch(&feed, g, schedule, stored);
+    start_span(&ring, span);
     for (uint stage = 0; copies && stage < STAGES; stage++) {
-        arrival_init(ring.arrivals + 8 * stage);
-        refill(&ring, g, steps);
+        arrival_init(arrival_of(ring, stage));
+        refill(&ring, schedule);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (warpgroup == 1)
         turn_signal(1);
 
     float part[TILE_N / 2] = {0.0f};
-    for (uint tile = get_group_id(0), done = 0; tile < tile_count(g); tile = next_tile(tile)) {
-        const uint2 corner = tile_corner(g, tile) + (uint2)(own_row(), 2 * (id % 4));
-        const float2 row_scales = f16 ? (float2)(scales[corner.x], scales[corner.x + ROW_GAP]) : 1.0f;
-        float sums[TILE_N / 2] = {0.0f};
-        for (uint step = 0; step < steps; step++, done++) {
-            uint heads[16], tails[16];
+    for (uint index = 0, done = 0; span.steps > 0; span = span_at(schedule, ++index)) {
+        float sums[TILE_WIDTH / 2] = {0.0f}, margins[CHUNKS][2] = {{0.0f}};
+        expect_tile(g, (uint2)(span.down * TILE_M, span.across * TILE_WIDTH));
+#pragma unroll 1
+        for (uint left = span.steps; left > 0; left--) {
+            const Halves halves = take(&feed, g, schedule, stored);
 #pragma unroll
-            for (int i = 0; i < 16; i++) {
-                const float4 both = f16 ? (float4)(values[i / 2 * 2], values[i / 2 * 2 + 1]) : values[i / 2].xyxy;
-                const uint2 words = i % 2 ? split(f16, both.odd, row_scales.y) : split(f16, both.even, row_scales.x);
-                heads[i] = words.x;
-                tails[i] = words.y;
-            }
-            if (PERSISTENT && step == steps - 1)
-                a = own_rows(g, next_tile(tile));
-            read_a(f16, values, &a);
-
-            arrival_wait(ring.arrivals + 8 * (done % STAGES), done / STAGES);
-            turn_wait(1 + warpgroup);
-            multiply_step(f16, part, heads, tails, ring.stages + done % STAGES * STAGE_BYTES);
-            turn_signal(2 - warpgroup);
-            // When the second warpgroup has its turn, both have begun this step, so they are done with the one before.
-            if (copies && done > 0)
-                refill(&ring, g, steps);
-            products_wait();
+            for (int chunk = 0; chunk < CHUNKS; chunk++, done++) {
+                arrival_wait(arrival_of(ring, done), done / STAGES);
+                const float2 note = F16 ? read_shared(stage_of(ring, done) + 2 * HALF_BYTES) : 0.0f;
+                turn_wait(1 + warpgroup);
+                multiply_stage(part, &halves, stage_of(ring, done));
+                turn_signal(2 - warpgroup);
+                // When the second warpgroup has its turn, both have begun this stage, and are done with the one before.
+                if (copies && done > 0)
+                    refill(&ring, schedule);
+                float unscales[2];
 #pragma unroll
-            for (int i = 0; i < TILE_N / 2; i++) {
-                pin(&part[i]);
-                sums[i] += part[i];
+                for (int row = 0; row < 2; row++) {
+                    unscales[row] = F16 ? halves.notes[row].unscale * note.x : 1.0f;
+                    margins[chunk][row] += unscales[row] * (halves.notes[row].weight + note.y / 4);
+                }
+                products_wait();
+#pragma unroll
+                for (int i = 0; i < TILE_N / 2; i++) {
+                    pin(&part[i]);
+                    sums[chunk * TILE_N / 2 + i] += part[i] * unscales[i / 2 % 2];
+                }
             }
         }
-        store_tile(f16, g, corner, sums, row_scales, col_scales);
+        bool proved = true;
+#pragma unroll
+        for (int i = 0; i < 2 * CHUNKS * F16; i++)
+            proved &= is_proved(margins[i / 2][i % 2]);
+        if (F16 && in_any_lane(!proved))
+            multiply_again(sums, g, span);
+        if (complete_tile(schedule, span, sums))
+            store_tile(g, span, sums);
     }
     // This takes the last signal, so that no barrier is left half way.
     if (warpgroup == 0)

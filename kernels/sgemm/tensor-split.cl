@@ -1,59 +1,89 @@
-// The pre-pass that splits B into heads and tails, in the layout of tensor-steps.cl.
-//
-// TRY_F16   1 if `survey` has run, and f16 is to be used where it allows
+// The pre-pass that splits B into heads and tails, a stage for each work-group, in the layout of tensor-steps.cl.
 
+#include "sgemm/tensor-f16.cl"
 #include "sgemm/tensor-steps.cl"
-#include "sgemm/tensor-survey.cl"
 
-#define SPLIT_PARAMETERS global const float *restrict scales, global const uint *restrict needs_tf32
+#define SPLIT_TURNS ((TILE_N * STEP / 4 + 255) / 256)
 
-// A work-group of `split_b` takes 32 columns and this much of k.
-#define BLOCK_DEPTH (TRY_F16 ? 64 : 32)
+typedef struct {
+    float values[TILE_N][STEP + 1];
+    // As the bits of floats that are not negative, which order as those do.
+    uint largest, least_weight;
+} Block;
 
-// Writes 16 bytes of heads and 16 of tails for one column and step. `values` starts at that step.
-INLINE void write_chunk(bool f16, global uint4 *halves, local const float *values, float scale, uint col, uint step,
-                        uint steps) {
-    const int chunk = get_local_id(0) % 8, first = f16 ? 2 * chunk : chunk, second = f16 ? first + 1 : first;
-    uint2 words[4];
+INLINE void load_block(local Block *block, Operand x) {
+    const uint quads = (x.along_k ? STEP : TILE_N) / 4;
+    float4 values[SPLIT_TURNS];
 #pragma unroll
-    for (int lane = 0; lane < 4; lane++)
-        words[lane] = split(f16, (float2)(values[k_of(first, lane)], values[k_of(second, lane)]), scale);
-    const uint8 both = (uint8)(words[0], words[1], words[2], words[3]);
-    halves += ((ulong)(col / TILE_N) * steps + step) * (STAGE_BYTES / 16) + col % TILE_N * 8 + (chunk ^ col % 8);
-    if (step < steps) {
-        halves[0] = both.even;
-        halves[TILE_BYTES / 16] = both.odd;
+    for (int turn = 0; turn < SPLIT_TURNS; turn++) {
+        const uint index = turn * 256 + get_local_id(0), line = index / quads, first = index % quads * 4;
+        const bool inside = index < TILE_N * STEP / 4;
+        values[turn] = inside ? quad_or_zero(x, x.along_k ? line : first, x.along_k ? first : line) : 0.0f;
     }
+    float largest = 0.0f;
+#pragma unroll
+    for (int i = 0; i < 4 * SPLIT_TURNS; i++) {
+        const uint index = i / 4 * 256 + get_local_id(0), line = index / quads, place = index % quads * 4 + i % 4;
+        largest = fmax(largest, fabs(component(values[i / 4], i % 4)));
+        if (index < TILE_N * STEP / 4)
+            block->values[x.along_k ? line : place][x.along_k ? place : line] = component(values[i / 4], i % 4);
+    }
+#pragma unroll
+    for (int mask = 1; mask < 32 * F16; mask *= 2)
+        largest = fmax(largest, from_lane(largest, mask));
+    if (F16 && get_local_id(0) % 32 == 0)
+        atomic_max(&block->largest, as_uint(largest));
 }
 
-kernel __attribute__((reqd_work_group_size(256, 1, 1))) void split_b(GEMM_PARAMETERS, global uint4 *restrict halves,
-                                                                     SPLIT_PARAMETERS) {
-    const Operand x = {b + b_offset, ldb, n, k, B_ALONG_K, B_ALIGNED};
-    local float block[32][BLOCK_DEPTH + 1];
-    // Neighbouring work-groups read neighbouring memory.
-    const uint deep = (k + BLOCK_DEPTH - 1) / BLOCK_DEPTH, wide = (uint)get_num_groups(0) / deep,
-               group = get_group_id(0);
-    const uint k0 = BLOCK_DEPTH * (x.along_k ? group % deep : group / wide),
-               col0 = 32 * (x.along_k ? group / deep : group % wide);
-    const uint line = get_local_id(0) / 8, chunk = get_local_id(0) % 8, col = col0 + line;
+// Writes 16 bytes of a column's heads and 16 of its tails. It returns the weight of the whole column.
+INLINE float write_piece(global uint4 *stage, local const float *values, float scale, uint col) {
+    const int piece = get_local_id(0) % 8;
+    uint heads[4], tails[4];
+#pragma unroll
+    for (int lane = 0; lane < 4; lane++) {
+        local const float *first = values + k_of(F16 ? 2 * piece : piece, lane);
+        const uint2 words = F16 ? split_f16((float2)(first[0], first[1]), scale) : split_tf32(*first);
+        heads[lane] = words.x;
+        tails[lane] = words.y;
+    }
+    stage += col * 8 + (piece ^ col % 8);
+    stage[0] = (uint4)(heads[0], heads[1], heads[2], heads[3]);
+    stage[HALF_BYTES / 16] = (uint4)(tails[0], tails[1], tails[2], tails[3]);
+    float weight = weight_of(heads, 4, 1);
+#pragma unroll
+    for (int mask = 1; mask < 8 * F16; mask *= 2)
+        weight += from_lane(weight, mask);
+    return weight;
+}
 
-#pragma unroll
-    for (int part = 0; part < BLOCK_DEPTH; part += 32) {
-        const uint across = x.along_k ? line : 4 * chunk, along = part + (x.along_k ? 4 * chunk : line);
-        const float4 values = quad_or_zero(x, col0 + across, k0 + along);
-#pragma unroll
-        for (int i = 0; i < 4; i++)
-            block[across + (x.along_k ? 0 : i)][along + (x.along_k ? i : 0)] = component(values, i);
+// Stage number `index` of B, counted so that neighbouring work-groups read neighbouring memory.
+INLINE void split_stage(global uint4 *halves, local Block *block, Operand b, uint index) {
+    const uint steps = steps_in(b.depth), chunks = (b.extent + TILE_WIDTH - 1) / TILE_WIDTH * CHUNKS;
+    const uint step = b.along_k ? index % steps : index / chunks, chunk = b.along_k ? index / steps : index % chunks;
+    b = from(b, chunk * TILE_N, step * STEP);
+    halves += (((ulong)(chunk / CHUNKS) * steps + step) * CHUNKS + chunk % CHUNKS) * (STAGE_BYTES / 16);
+    if (get_local_id(0) == 0) {
+        block->largest = 0;
+        block->least_weight = as_uint((float)STEP);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
+    load_block(block, b);
+    barrier(CLK_LOCAL_MEM_FENCE);
 
-    if (col / TILE_N * TILE_N >= n)
-        return;
-    if (TRY_F16 && !*needs_tf32) {
-        write_chunk(true, halves, block[line], scales[first_b_scale(m) + col], col, k0 / 64, steps_in(true, k));
-    } else {
+    const float2 scales = scales_for(as_float(block->largest));
+    float least = STEP;
 #pragma unroll
-        for (int part = 0; part < BLOCK_DEPTH; part += 32)
-            write_chunk(false, halves, block[line] + part, 1.0f, col, (k0 + part) / 32, steps_in(false, k));
+    for (int first = 0; first < TILE_N; first += 32) {
+        const int col = first + get_local_id(0) / 8;
+        const float weight = col < TILE_N ? write_piece(halves, block->values[col], scales.x, col) : STEP;
+        least = col < b.extent ? fmin(least, weight) : least;
+    }
+    if (F16) {
+        if (get_local_id(0) % 8 == 0)
+            atomic_min(&block->least_weight, as_uint(least));
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (get_local_id(0) == 0)
+            *(global float2 *)(halves + 2 * HALF_BYTES / 16) =
+                (float2)(scales.y, as_float(block->least_weight) - TERM_DEBT * min(b.depth, STEP));
     }
 }

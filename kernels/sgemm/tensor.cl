@@ -1,85 +1,80 @@
-// GEMM on Hopper's tensor cores, in any layout. The method and the parameters are in tensor-loop.cl.
+// GEMM on Hopper's warpgroup instructions, in any layout. The method is in tensor-loop.cl.
 //
-// A pre-pass splits B (tensor-split.cl), so the host makes A the larger operand.
+// A pre-pass splits B, so the host makes A the larger operand.
 
 #include "sgemm/gemm.cl"
-#include "sgemm/tensor-split.cl"
+#include "sgemm/warm-c.cl"
 
-// A work-item has two rows. They are neighbours if that makes them neighbours in memory.
-#define ROW_GAP (A_ALONG_K ? 8 : 1)
-typedef Operand Rows;
+// A work-item has two rows. They are neighbours if that makes them one vector in memory.
+#define ROW_GAP ((A_ALONG_K | !A_ALIGNED) ? 8 : 1)
+#define READS_VECTORS A_ALIGNED
+
+typedef struct {
+    Operand plain;
+    uint row, step;
+} Rows;
 
 #include "sgemm/tensor-loop.cl"
+#include "sgemm/tensor-split.cl"
 
-INLINE Operand own_rows(Gemm g, uint tile) {
-    return from(g.a, tile_corner(g, tile).x + own_row(), k_of(0, get_local_id(0) % 4));
+INLINE Rows own_rows(Gemm g, uint row, uint step) {
+    return (Rows){from(g.a, row, step * STEP + k_of(0, get_local_id(0) % 4)), row, step};
 }
 
-INLINE void read_a(bool f16, float2 *values, Operand *x) {
+INLINE void read_a(float4 *values, Rows *rows) {
+    const int run = ROW_GAP == 1 ? 2 : 1;
 #pragma unroll
-    for (int index = 0; index < step_depth(f16) / 4; index++) {
-        const int k = k_of(index, 0);
-        if (x->along_k && index % 4 == 0) {
-            const float4 upper = quad_or_zero(*x, 0, k), lower = quad_or_zero(*x, ROW_GAP, k);
-#pragma unroll
-            for (int i = 0; i < 4; i++)
-                values[index + i] = (float2)(component(upper, i), component(lower, i));
-        } else if (!x->along_k && x->aligned) {
-            values[index] = x->extent > 0 && k < x->depth ? *(global const float2 *)address(*x, 0, k) : 0.0f;
-        } else if (!x->along_k) {
-            values[index] = (float2)(element_or_zero(*x, 0, k), element_or_zero(*x, 1, k));
-        }
-    }
-    *x = from(*x, 0, step_depth(f16));
+    for (int i = 0; i < STEP / 8; i += run)
+        read_lines(values + i, run, rows->plain, i % 2 * ROW_GAP, k_of(i / 2 * 4, 0));
+    rows->plain = from(rows->plain, 0, STEP);
 }
 
-// The reciprocal of a power of two.
-INLINE float2 undo(float2 scales) {
-    return as_float2((254 << 23) - as_int2(scales));
+INLINE Halves read_stored(Stored stored, Rows *rows) {
+    return load_halves(stored, rows->step++, (uint2)(rows->row, rows->row + ROW_GAP));
 }
 
-// Stores two neighbours in memory.
-INLINE void store_pair(Gemm g, uint row, uint col, float2 sums) {
-    if (row < g.m && col < g.n) {
-        global float2 *c = (global float2 *)c_address(g, row, col);
-        *c = SCALED(g, sums, *c);
-    }
+INLINE Operand plain_b(Gemm g, uint across) {
+    return from(g.b, across * TILE_WIDTH, 0);
 }
 
-INLINE void store_tile(bool f16, Gemm g, uint2 corner, const float *sums, float2 row_scales,
-                       global const float *col_scales) {
-    const bool aligned = C_ALIGNED, transposed = C_TRANSPOSED;
-    g.c = c_address(g, corner.x, corner.y);
-    g.m = sub_sat(g.m, corner.x);
-    g.n = sub_sat(g.n, corner.y);
-#pragma unroll
-    for (int col = 0; col < TILE_N; col += 8) {
-        float4 block = (float4)(sums[col / 2], sums[col / 2 + 1], sums[col / 2 + 2], sums[col / 2 + 3]);
-        if (f16)
-            block *= undo(row_scales).xxyy * undo(*(global const float2 *)(col_scales + corner.y + col)).xyxy;
-        if (aligned && !transposed) {
-            store_pair(g, 0, col, block.lo);
-            store_pair(g, ROW_GAP, col, block.hi);
-        } else if (aligned && !g.a.along_k) {
-            store_pair(g, 0, col, block.even);
-            store_pair(g, 0, col + 1, block.odd);
-        } else {
-#pragma unroll
-            for (int i = 0; i < 4; i++)
-                store(g, i / 2 * ROW_GAP, col + i % 2, component(block, i));
-        }
+INLINE void expect_tile(Gemm g, uint2 corner) {
+    // After many steps, the lines would be gone again.
+    if (g.k <= 1024)
+        warm_c(g, corner, TILE_M, TILE_WIDTH, 256);
+}
+
+INLINE Stored stored_a(global uint4 *memory, uint m, uint k) {
+    return stored_in(memory, (m + TILE_M - 1) / TILE_M * TILE_M, steps_in(k));
+}
+
+// With PRESPLIT, the first work-groups each split a step of a tile of A.
+kernel __attribute__((reqd_work_group_size(256, 1, 1))) void split(GEMM_PARAMETERS, global uint4 *restrict a_halves,
+                                                                   global uint4 *restrict b_halves) {
+    local Block block;
+    Gemm g = GEMM_OPERANDS;
+    // This is one launch for all slices.
+    g.a.depth = g.b.depth = k;
+    const uint down = (m + TILE_M - 1) / TILE_M, steps = steps_in(k), group = get_group_id(0);
+    if (PRESPLIT && group < down * steps) {
+        const uint step = A_ALONG_K ? group % steps : group / down;
+        Rows rows = own_rows(g, (A_ALONG_K ? group / steps : group % down) * TILE_M + own_row(), step);
+        float4 values[8];
+        read_a(values, &rows);
+        store_halves(stored_a(a_halves, m, k), step, rows.row, values);
+    } else {
+        split_stage(b_halves, &block, g.b, group - PRESPLIT * down * steps);
     }
 }
 
 kernel __attribute__((reqd_work_group_size(256, 1, 1))) void
-tensor(GEMM_PARAMETERS, global const uint4 *restrict halves, SPLIT_PARAMETERS) {
+tensor(GEMM_PARAMETERS, global const uint4 *restrict a_halves, global const uint4 *restrict b_halves, SHARING_PARAMETERS) {
     const Gemm g = GEMM_OPERANDS;
     local ulong memory[RING_WORDS];
-    const bool f16 = TRY_F16 && !*needs_tf32;
-    halves += (ulong)get_group_id(2) * steps_in(f16, k_slice) * (STAGE_BYTES / 16);
-    const Ring ring = ring_in(memory, halves, steps_in(f16, k));
-    if (f16)
-        multiply_tiles(true, g, ring, scales, scales + first_b_scale(m));
-    else
-        multiply_tiles(false, g, ring, scales, scales + first_b_scale(m));
+    const ulong first_step = get_group_id(2) * steps_in(k_slice);
+    b_halves += first_step * (CHUNKS * STAGE_BYTES / 16);
+    Stored stored = stored_a((global uint4 *)a_halves, m, k);
+    stored.words += first_step * stored.rows * 16;
+    stored.notes += first_step * stored.rows;
+    multiply_tiles(g, schedule_of(m, n, g.k, whole, share, parts, counters), ring_in(memory, b_halves, steps_in(k)),
+                   stored);
 }

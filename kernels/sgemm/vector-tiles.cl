@@ -9,11 +9,25 @@
 // The float4 of a tile that one work-item moves.
 #define SHARE(width) (((width)*TILE_K / 4 + GROUP - 1) / GROUP)
 
-// Where quad number `index` of a tile starts, as (outer, k). Along k, pairs of work-items read 32 bytes together. All
+// Whether a quad lies along k, and is transposed on its way to local memory. If it could not be read as one vector, four
+// work-items side by side read it faster.
+INLINE bool is_transposed(Operand x) {
+    return x.along_k && x.aligned;
+}
+
+// Where quad number `index` of a tile starts, as (outer, k). Along k, work-items read at least 32 bytes together. All
 // sizes are powers of two, so a work-item's later quads lie at fixed distances from its first.
 INLINE uint2 quad_position(Operand x, uint width, uint index) {
-    return x.along_k ? (uint2)(index / 2 % width, index / 2 / width * 8 + index % 2 * 4)
-                     : (uint2)(index % (width / 4) * 4, index / (width / 4));
+    return is_transposed(x) ? (uint2)(index / 2 % width, index / 2 / width * 8 + index % 2 * 4)
+           : x.along_k      ? (uint2)(index / TILE_K * 4, index % TILE_K)
+                            : (uint2)(index % (width / 4) * 4, index / (width / 4));
+}
+
+INLINE float4 read_quad(Operand x, int outer, int k) {
+    if (x.along_k && !x.aligned)
+        return (float4)(element_or_zero(x, outer, k), element_or_zero(x, outer + 1, k), element_or_zero(x, outer + 2, k),
+                        element_or_zero(x, outer + 3, k));
+    return WHOLE_TILES ? quad(x, outer, k) : quad_or_zero(x, outer, k);
 }
 
 // A work-item's place in an operand and in its local tile.
@@ -35,7 +49,7 @@ INLINE void fetch(float4 *quads, uint width, Mover *m) {
     for (int turn = 0; turn < SHARE(width); turn++) {
         const uint2 at = quad_position(m->source, width, turn * GROUP);
         if (!m->idle)
-            quads[turn] = WHOLE_TILES ? quad(m->source, at.x, at.y) : quad_or_zero(m->source, at.x, at.y);
+            quads[turn] = read_quad(m->source, at.x, at.y);
     }
     m->source = from(m->source, 0, TILE_K);
 }
@@ -46,7 +60,7 @@ INLINE void stash(local float4 *tile, uint width, const Mover *m, const float4 *
     for (int turn = 0; turn < SHARE(width); turn++) {
         const uint2 at = quad_position(m->source, width, turn * GROUP);
         local float *to = (local float *)tile + m->slot + at.y * PITCH(width) * 4 + at.x;
-        if (!m->idle && m->source.along_k) {
+        if (!m->idle && is_transposed(m->source)) {
 #pragma unroll
             for (int i = 0; i < 4; i++)
                 to[i * PITCH(width) * 4] = component(quads[turn], i);
@@ -56,11 +70,32 @@ INLINE void stash(local float4 *tile, uint width, const Mover *m, const float4 *
     }
 }
 
+// The row and the column of a work-item's sum number `index`, from those of its first.
+INLINE uint2 place_in_blocks(Blocks own, uint index) {
+    const uint r = index / ITEM_N, s = index % ITEM_N;
+    return (uint2)(r / 4 * 4 * own.y_step + r % 4, s / 4 * 4 * own.x_step + s % 4);
+}
+
 INLINE void store_blocks(Gemm g, uint row0, uint col0, Blocks own, float sums[ITEM_M][ITEM_N]) {
+    if (BETA_ZERO) {
 #pragma unroll
-    for (int r = 0; r < ITEM_M; r++)
+        for (int r = 0; r < ITEM_M; r++)
 #pragma unroll
-        for (int s = 0; s < ITEM_N; s += 4)
-            store_quad(g, row0 + 4 * (own.y + r / 4 * own.y_step) + r % 4, col0 + 4 * (own.x + s / 4 * own.x_step),
-                       (float4)(sums[r][s], sums[r][s + 1], sums[r][s + 2], sums[r][s + 3]));
+            for (int s = 0; s < ITEM_N; s += 4)
+                store_quad(g, row0 + 4 * (own.y + r / 4 * own.y_step) + r % 4, col0 + 4 * (own.x + s / 4 * own.x_step),
+                           (float4)(sums[r][s], sums[r][s + 1], sums[r][s + 2], sums[r][s + 3]));
+        return;
+    }
+    const int batch = ITEM_M * ITEM_N < 32 ? 16 : 32;
+#pragma unroll
+    for (int first = 0; first < ITEM_M * ITEM_N; first += batch) {
+        uint2 places[32];
+        float values[32];
+#pragma unroll
+        for (int i = 0; i < batch; i++) {
+            places[i] = place_in_blocks(own, first + i);
+            values[i] = sums[(first + i) / ITEM_N][(first + i) % ITEM_N];
+        }
+        store_runs(g, (uint2)(row0 + 4 * own.y, col0 + 4 * own.x), places, values, batch, C_WIDTH);
+    }
 }

@@ -8,14 +8,12 @@
 #define GROUP (TILE_M / ITEM_M * (TILE_N / ITEM_N))
 #include "sgemm/vector-tiles.cl"
 
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void warp_tile(GEMM_PARAMETERS) {
-    const Gemm g = GEMM_OPERANDS;
-    local float4 a_tile[2][TILE_K * PITCH(TILE_M)], b_tile[2][TILE_K * PITCH(TILE_N)];
-    const uint row0 = get_group_id(1) * TILE_M, col0 = get_group_id(0) * TILE_N;
-    const Blocks own = blocks_in_warp_tile();
+typedef float4 ATile[TILE_K * PITCH(TILE_M)], BTile[TILE_K * PITCH(TILE_N)];
+
+INLINE void multiply_tile(float sums[ITEM_M][ITEM_N], Gemm g, uint row0, uint col0, Blocks own, local ATile *a_tile,
+                          local BTile *b_tile) {
     Mover a_mover = mover(g.a, TILE_M, row0), b_mover = mover(g.b, TILE_N, col0);
 
-    float sums[ITEM_M][ITEM_N] = {{0.0f}};
     float4 a_quads[SHARE(TILE_M)], b_quads[SHARE(TILE_N)];
     Fragments fragments[2];
     fetch(a_quads, TILE_M, &a_mover);
@@ -50,5 +48,18 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void warp_tile(GEMM_PA
         }
     }
     accumulate(sums, &fragments[1]);
+}
+
+// split-k.cl has a kernel of its own.
+#ifndef SHARERS
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void warp_tile(GEMM_PARAMETERS) {
+    const Gemm g = GEMM_OPERANDS;
+    local ATile a_tile[2];
+    local BTile b_tile[2];
+    const uint row0 = get_group_id(1) * TILE_M, col0 = get_group_id(0) * TILE_N;
+    const Blocks own = blocks_in_warp_tile();
+    float sums[ITEM_M][ITEM_N] = {{0.0f}};
+    multiply_tile(sums, g, row0, col0, own, a_tile, b_tile);
     store_blocks(g, row0, col0, own, sums);
 }
+#endif

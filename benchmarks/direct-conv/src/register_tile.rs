@@ -4,16 +4,23 @@ use crate::MAX_UNROLLED_TAPS;
 use kernelmark_conv::{Conv, Layer};
 use kernelmark_harness::{Grid, Result, Setup, require};
 
+/// Two of these fit in the local memory of most GPUs.
+const BUFFER_BYTES: usize = 24 << 10;
+
 pub(crate) fn launch(setup: &mut Setup, conv: &Conv) -> Result<()> {
+    let conv = &mut conv.clone();
+    conv.layer = conv.layer.flattened();
     let layer = &conv.layer;
     let derived = defaults(layer, setup);
     let params = setup.params("direct-conv/register-tile", &derived)?;
     let [strip, item_filters, strips, teams, step, slices, _] = derived.map(|(name, _)| params[name]);
-    let (block, taps, [down, across]) = (teams * item_filters, layer.taps[0] * layer.taps[1], layer.out_size());
-    require!(taps <= MAX_UNROLLED_TAPS, "is for filters of up to {MAX_UNROLLED_TAPS} taps");
+    let (block, [down, across]) = (teams * item_filters, layer.out_size());
+    let band = band(layer, strip, strips, block);
+    let taps = band * layer.taps[1];
+    require!(taps <= MAX_UNROLLED_TAPS, "is for filters up to {MAX_UNROLLED_TAPS} wide");
     require!((step * taps * block).is_multiple_of(4), "a step's weights must be whole float4");
     require!(strip * item_filters <= 128, "{strip} x {item_filters} sums do not fit in a work-item's registers");
-    let bytes = step.saturating_mul(local_bytes_per_channel(layer, strip, strips, block));
+    let bytes = (step * band).saturating_mul(local_bytes_per_row(layer, strip, strips, block));
     setup.require_local_memory(bytes)?;
     let buffers = (setup.device().local_memory as usize / bytes).min(2);
     let image_strips = down * across.div_ceil(strip);
@@ -21,18 +28,25 @@ pub(crate) fn launch(setup: &mut Setup, conv: &Conv) -> Result<()> {
     require!(reach.max(layer.batch * image_strips) < 1 << 31, "indexes the images of a work-group in 32 bits");
 
     let blocks = layer.group_filters().div_ceil(block);
-    conv.in_slices(setup, layer.group_channels().div_ceil(step), slices, |setup, conv, slices, steps| {
+    conv.in_slices(setup, (layer.terms() / taps).div_ceil(step), slices, |setup, conv, slices, steps| {
         let weights = setup.prepare(|| conv.packed([blocks, slices * steps * step * taps, block], 1));
-        let defines = params.defines().and(conv.defines()).with("SLICE_STEPS", steps).with("BUFFERS", buffers);
+        let defines =
+            params.defines().and(conv.defines()).with("SLICE_STEPS", steps).with("BUFFERS", buffers).with("BAND", band);
         let program = setup.program("direct-conv/register-tile.cl", &defines)?;
         let groups = [(layer.batch * image_strips).div_ceil(strips), blocks, layer.groups * slices];
         conv.launch(setup, &program, "register_tile", Grid::groups(groups, [strips * teams, 1, 1]), &weights)
     })
 }
 
-fn local_bytes_per_channel(layer: &Layer, strip: usize, strips: usize, block: usize) -> usize {
+fn local_bytes_per_row(layer: &Layer, strip: usize, strips: usize, block: usize) -> usize {
     let pitch = layer.reach(1, strip).div_ceil(4) | 1;
-    (4 * layer.taps[0]).saturating_mul(4 * strips * pitch + layer.taps[1] * block)
+    (4 * strips).saturating_mul(pitch).saturating_add(layer.taps[1] * block).saturating_mul(4)
+}
+
+/// The most rows of a filter, of those that divide it, that fit in `BUFFER_BYTES`.
+fn band(layer: &Layer, strip: usize, strips: usize, block: usize) -> usize {
+    let most = (BUFFER_BYTES / local_bytes_per_row(layer, strip, strips, block)).min(MAX_UNROLLED_TAPS / layer.taps[1]);
+    (1..=most).rfind(|band| layer.taps[0].is_multiple_of(*band)).unwrap_or(1)
 }
 
 /// The largest tiles that, with their sums in slices if need be, still give every compute unit work.
@@ -50,19 +64,18 @@ fn defaults(layer: &Layer, setup: &Setup) -> [(&'static str, usize); 7] {
         8.. => (4, 4),
         _ => (2, 2),
     };
-    let strip = across.div_ceil(across.div_ceil(longest));
+    let strip = across.div_ceil(across.div_ceil(longest.min((64 / layer.stride[1]).max(1))));
     let item_filters = filters.next_power_of_two().min(most_filters);
     let teams = filters.div_ceil(item_filters).next_power_of_two().min(if is_large { 16 } else { 8 });
     let group = if teams == 16 && !(is_strided && strip > 4) { 256 } else { 128 };
     let strips = (setup.group_size(group) / teams).max(8);
-    let fitting = (setup.device().local_memory as usize).min(24 << 10)
-        / local_bytes_per_channel(layer, strip, strips, teams * item_filters);
+    let band = band(layer, strip, strips, teams * item_filters);
+    let fitting = (setup.device().local_memory as usize).min(BUFFER_BYTES)
+        / band.saturating_mul(local_bytes_per_row(layer, strip, strips, teams * item_filters));
     let unrolls_steps = is_large && layer.taps == [3, 3];
-    let step =
-        fitting.min(if unrolls_steps { 2 } else { 36 / layer.taps[0] / layer.taps[1] }).min(layer.group_channels());
+    let step = fitting.min(if unrolls_steps { 2 } else { 36 / band / layer.taps[1] }).min(layer.group_channels());
     // A step's weights are whole float4.
-    let is_whole =
-        ((1_usize << step.max(1).ilog2()) * layer.taps[0] * layer.taps[1] * teams * item_filters).is_multiple_of(4);
+    let is_whole = ((1_usize << step.max(1).ilog2()) * band * layer.taps[1] * teams * item_filters).is_multiple_of(4);
     let (step, item_filters) = if is_whole {
         (step, item_filters)
     } else if fitting >= 4 {

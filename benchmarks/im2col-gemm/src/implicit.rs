@@ -9,7 +9,7 @@ pub(crate) fn launch(setup: &mut Setup, conv: &Conv) -> Result<()> {
     let derived = defaults(layer, setup);
     let params = setup.params("im2col-gemm/implicit", &derived)?;
     let [tile_m, tile_n, tile_k, _, _, slices] = derived.map(|(name, _)| params[name]);
-    let group = ladder::require_warp_tiles(setup, &params)?;
+    let group = ladder::require_warp_tiles(setup, &params, 1)?;
     let (blocks, run) = (layer.group_filters().div_ceil(tile_m), run(layer, tile_k)?);
 
     conv.in_slices(setup, layer.terms().div_ceil(tile_k), slices, |setup, conv, slices, steps| {

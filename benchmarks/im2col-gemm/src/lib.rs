@@ -2,6 +2,7 @@
 
 mod chunks;
 mod explicit;
+mod halves;
 mod implicit;
 mod tensor;
 mod winograd;
@@ -53,7 +54,11 @@ impl Benchmark for Im2colGemm {
             Variant::portable("packed", |setup, problem| problem.0.launch(setup, explicit::packed)),
             Variant::portable("implicit", |setup, problem: &Self| problem.0.launch(setup, implicit::launch))
                 .left_out_of(&["quick"]),
-            Variant::ptx("tensor", |setup, problem| problem.0.launch(setup, tensor::launch)),
+            Variant::ptx("tensor", |setup, problem| problem.0.launch(setup, tensor::tf32)),
+            Variant::ptx("tensor-f16", |setup, problem: &Self| problem.0.launch(setup, tensor::f16))
+                .left_out_of(&["quick"]),
+            Variant::ptx("tensor-warp", |setup, problem: &Self| problem.0.launch(setup, tensor::warp))
+                .left_out_of(&["quick"]),
             Variant::portable("winograd", |setup, problem: &Self| {
                 problem.0.single().and_then(|_| problem.0.launch(setup, winograd::launch))
             })
@@ -90,5 +95,5 @@ impl Benchmark for Im2colGemm {
 
 /// A layer of a chain, with the first of the likeliest kernels that takes it.
 fn best(setup: &mut Setup, conv: &Conv) -> Result<()> {
-    conv.run_first(setup, &[explicit::packed, tensor::launch, implicit::launch, explicit::baseline])
+    conv.run_first(setup, &[explicit::packed, tensor::f16, implicit::launch, explicit::baseline])
 }

@@ -85,6 +85,7 @@ impl Benchmark for Sgemm {
             Variant::portable("packed", |setup, problem| problem.launch(setup, gemm::packed)),
             Variant::ptx("tensor", |setup, problem| problem.launch(setup, gemm::tensor)),
             extra(Variant::ptx("tensor-f16", |setup, problem| problem.launch(setup, gemm::tensor_f16))),
+            extra(Variant::ptx("tensor-warp", |setup, problem| problem.launch(setup, gemm::tensor_warp))),
             Variant::peer("cublas", |setup, problem| cublas::sgemm(setup, &problem.on_host())),
             Variant::opencl_peer("clblast", |setup, problem: &Self| clblast::sgemm(setup, &problem.on_host()))
                 .left_out_of(&["quick", "default-cpu"]),

@@ -98,10 +98,14 @@ impl<'a> Setup<'a> {
     /// The values of the table `[KERNEL]` in `parameters/FOLDER.toml`, named as `FOLDER/KERNEL`. `derived` holds
     /// defaults that depend on the case, which are rounded down to a choice. `--param` and the tuner override both.
     pub fn params(&mut self, table: &str, derived: &[(&str, usize)]) -> Result<Params> {
-        let overrides = [&self.settings.params, self.params];
-        let params = self.entry.catalogue()?.resolve(table, self.device(), &overrides, derived)?;
+        let params = self.trial_params(table, derived)?;
         self.record.params.extend(params.0.iter().map(|(name, value)| (format!("{table}.{name}"), *value)));
         Ok(params)
+    }
+
+    /// The same without noting them in the result, to compare several sets of defaults.
+    pub fn trial_params(&self, table: &str, derived: &[(&str, usize)]) -> Result<Params> {
+        self.entry.catalogue()?.resolve(table, self.device(), &[&self.settings.params, self.params], derived)
     }
 
     /// Adds a remark to the result, such as a library's version.

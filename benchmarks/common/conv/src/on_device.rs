@@ -63,10 +63,20 @@ impl Conv<'_> {
         Self { input, ..self.clone() }
     }
 
+    /// The same layer with other weights.
+    pub fn weighted<'a>(&'a self, weights: &'a [f32]) -> Conv<'a> {
+        Conv { weights, ..self.clone() }
+    }
+
     /// A workspace of `len` floats, or a skip if that is more than the layer may have.
     pub fn scratch(&self, setup: &mut Setup, len: usize) -> Result<Buffer<f32>> {
+        self.require_workspace(len).and_then(|()| setup.scratch(len))
+    }
+
+    /// That skip alone.
+    pub fn require_workspace(&self, len: usize) -> Result<()> {
         require!(len <= self.workspace, "needs a workspace of {}", ByteSize(len.saturating_mul(4) as u64));
-        setup.scratch(len)
+        Ok(())
     }
 
     /// Launches a kernel that takes the input, the weights, the bias and the output.

@@ -74,11 +74,11 @@ pub fn vector(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
 /// Warp tiles with double buffering.
 pub fn warp_tile(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
     let params = warp_tile_params(setup, gemm)?;
-    launch_warp_tile(setup, gemm, &params)
+    launch_warp_tile(setup, gemm, &params, 1)
 }
 
 /// Problems with too few large tiles to fill the device get smaller ones.
-pub(super) fn warp_tile_params(setup: &mut Setup, gemm: &Gemm) -> Result<Params> {
+fn warp_tile_params(setup: &mut Setup, gemm: &Gemm) -> Result<Params> {
     let [m, n, _] = gemm.shape.sizes();
     let tiles = m.div_ceil(128) * n.div_ceil(128) * gemm.parts();
     let small = m.min(n) <= 64 || tiles < setup.device().compute_units * 3 / 2 || setup.device().max_group < 256;
@@ -86,22 +86,28 @@ pub(super) fn warp_tile_params(setup: &mut Setup, gemm: &Gemm) -> Result<Params>
     setup.params("sgemm/warp-tile", if small { &smaller } else { &[] })
 }
 
-pub(super) fn launch_warp_tile(setup: &mut Setup, gemm: &Gemm, params: &Params) -> Result<()> {
-    require_warp_tiles(setup, params)?;
-    let tiling = Tiling::of_warps(params);
-    tiling.launch(setup, gemm, "warp-tile", params.defines().flag("WHOLE_TILES", tiling.divides(gemm)))
+/// With several `sharers`, a work-group cuts k into that many parts.
+pub(super) fn launch_warp_tile(setup: &mut Setup, gemm: &Gemm, params: &Params, sharers: usize) -> Result<()> {
+    require_warp_tiles(setup, params, sharers)?;
+    let tiling = Tiling { sharers, ..Tiling::of_warps(params) };
+    let defines = params.defines().flag("WHOLE_TILES", tiling.divides(gemm));
+    if sharers == 1 {
+        return tiling.launch(setup, gemm, "warp-tile", defines);
+    }
+    tiling.launch(setup, gemm, "split-k", defines.with("SHARERS", sharers))
 }
 
-/// Skips the variant unless the device has room for warp tiles of these sizes. Returns the size of their work-groups.
-pub fn require_warp_tiles(setup: &Setup, params: &Params) -> Result<usize> {
-    let tiling = Tiling::of_warps(params);
+/// Skips the variant unless the device has room for warp tiles of these sizes. Returns the work-items of each sharer.
+pub fn require_warp_tiles(setup: &Setup, params: &Params, sharers: usize) -> Result<usize> {
+    let tiling = Tiling { sharers, ..Tiling::of_warps(params) };
     let ([tile_m, tile_n, _], [item_m, item_n]) = (tiling.tile, tiling.item);
     require!(tile_m >= 4 * item_m && tile_n >= 8 * item_n, "a tile must hold a warp's 4 x 8 work-items");
     require!(item_m * item_n <= 128, "{item_m} x {item_n} sums do not fit in a work-item's registers");
-    tiling.group(setup)
+    let group = tiling.group(setup)?;
+    setup.require_local_memory(if sharers > 1 { 16 * sharers.min(4) * sharers * group } else { 0 }).map(|()| group)
 }
 
-/// How a kernel with a one-dimensional work-group covers C.
+/// How a kernel covers C.
 struct Tiling {
     /// The rows, columns and depth for a work-group.
     tile: [usize; 3],
@@ -111,11 +117,13 @@ struct Tiling {
     padding: usize,
     /// The copies of each local tile.
     buffers: usize,
+    /// The rows of the work-group, which each have all that for a part of k.
+    sharers: usize,
 }
 
 impl Tiling {
     fn new(params: &Params, item: [usize; 2]) -> Self {
-        Self { tile: ["tile_m", "tile_n", "tile_k"].map(|name| params[name]), item, padding: 0, buffers: 1 }
+        Self { tile: ["tile_m", "tile_n", "tile_k"].map(|name| params[name]), item, padding: 0, buffers: 1, sharers: 1 }
     }
 
     fn of_blocks(params: &Params) -> Self {
@@ -127,19 +135,27 @@ impl Tiling {
     }
 
     fn divides(&self, gemm: &Gemm) -> bool {
-        gemm.shape.sizes().iter().zip(self.tile).all(|(size, tile)| size.is_multiple_of(tile))
+        let ([m, n, k], [tile_m, tile_n, tile_k]) = (gemm.shape.sizes(), self.tile);
+        let depths = [k, gemm.k_slice.unwrap_or(k)];
+        m.is_multiple_of(tile_m)
+            && n.is_multiple_of(tile_n)
+            && depths.iter().all(|k| k.is_multiple_of(tile_k * self.sharers))
     }
 
-    /// The size of a work-group, or a skip if the device has no room for one.
+    /// The size of a row of a work-group, or a skip if the device has no room for one.
     fn group(&self, setup: &Setup) -> Result<usize> {
         let [tile_m, tile_n, tile_k] = self.tile;
         let (group, limit) = (tile_m / self.item[0] * (tile_n / self.item[1]), setup.device().max_group);
-        require!(group <= limit, "needs work-groups of {group}, and the device allows {limit}");
-        setup.require_local_memory(4 * self.buffers * tile_k * (tile_m + tile_n + 2 * self.padding)).map(|()| group)
+        let all = group * self.sharers;
+        require!(self.sharers <= setup.device().max_group_shape[1], "needs work-groups of {} rows", self.sharers);
+        require!(all <= limit, "needs work-groups of {all}, and the device allows {limit}");
+        setup
+            .require_local_memory(4 * self.sharers * self.buffers * tile_k * (tile_m + tile_n + 2 * self.padding))
+            .map(|()| group)
     }
 
     fn launch(&self, setup: &mut Setup, gemm: &Gemm, file: &str, defines: Defines) -> Result<()> {
         let ([m, n, _], [tile_m, tile_n, _], group) = (gemm.shape.sizes(), self.tile, self.group(setup)?);
-        gemm.run(setup, file, defines, ([n.div_ceil(tile_n), m.div_ceil(tile_m)], [group, 1]))
+        gemm.run(setup, file, defines, ([n.div_ceil(tile_n), m.div_ceil(tile_m)], [group, self.sharers]))
     }
 }

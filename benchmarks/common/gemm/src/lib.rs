@@ -1,5 +1,6 @@
 //! Matrix products for sgemm and for convolution: launching the kernels of `kernels/sgemm`, the reference and the peers.
 
+pub mod costs;
 pub mod ladder;
 mod packed;
 pub mod peers;
@@ -8,12 +9,15 @@ mod shape;
 mod skinny;
 mod split;
 mod tensor;
+pub mod warpgroups;
+pub mod warps;
 
 pub use packed::packed;
 pub use shape::{Layout, Shape};
 pub use skinny::skinny;
 pub use split::split_k;
-pub use tensor::{TensorCosts, tensor, tensor_f16};
+pub use tensor::{tensor, tensor_f16};
+pub use warps::tensor_warp;
 
 use kernelmark_bench::device::{Argument, Program};
 use kernelmark_bench::{Buffer, Defines, Grid, Result, Setup};
@@ -75,6 +79,29 @@ impl Gemm {
     /// The size of the grid's dimension 2: slices of k, or products of a batch.
     fn parts(&self) -> usize {
         self.k_slice.map_or(self.batch.unwrap_or(1), |slice| self.shape.a.cols.div_ceil(slice))
+    }
+
+    /// What the model of times knows of it.
+    fn task(&self) -> costs::Task {
+        let Shape { a, b, c, beta, .. } = self.shape;
+        let reading = |x: Layout, along_k: bool| {
+            if x.is_aligned() {
+                0.0
+            } else if along_k {
+                2.0
+            } else {
+                1.0
+            }
+        };
+        let passes_over_c = if beta == 0.0 { 1.0 } else { 2.0 };
+        let finishing = f64::from(!c.is_aligned()) + passes_over_c - 1.0;
+        let [m, n, k] = self.shape.sizes().map(|size| size as f64);
+        costs::Task {
+            sizes: self.shape.sizes(),
+            products: 1,
+            awkwardness: [reading(a, !a.column_major), reading(b, b.column_major), finishing],
+            bytes: 4.0 * (m * k + k * n + passes_over_c * m * n),
+        }
     }
 
     /// Builds `FILE.cl` for this layout.

@@ -12,21 +12,29 @@ pub fn skinny(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
     let [m, n, k] = gemm.shape.sizes();
     require!(n <= MAX_COLUMNS, "is for a C of at most {MAX_COLUMNS} rows or columns");
     let (units, columns) = (setup.device().compute_units, n.next_power_of_two().min(8));
-    // A second kernel to add up slices costs microseconds, so small problems make their groups narrow instead.
-    let large = m * k >= 1 << 24;
-    let narrow = (m.div_ceil(4) * n.div_ceil(columns) / units).clamp(2, 8);
-    let (quads, group, unroll) = match large && gemm.shape.a.column_major {
-        true => (m.div_ceil(4).min(64), setup.group_size(128), 4),
-        false => (narrow, setup.group_size(256), if large || columns < 8 { 2 } else { 1 }),
+    let (few_groups, all_quads) = (m.div_ceil(4) * n.div_ceil(columns) / units, m.div_ceil(4).next_power_of_two());
+    // A second kernel to add up slices costs microseconds, so groups are narrow instead, as far as reads stay whole.
+    let (quads, group, unroll) = match gemm.shape.a.column_major {
+        true if k > 16 * m => (all_quads.min(16), 256, 2),
+        true => ((few_groups * 2 / 3).clamp(4, 64), 256, if m * k >= 1 << 23 && columns < 8 { 4 } else { 2 }),
+        false if n > 16 => (few_groups.clamp(2, 8), 256, 1),
+        false if k < 1024 && m > 16 * k => ((8192 / k).min(64), 256, 2),
+        false if k > 16 * m && n > 1 => (all_quads.min(4), 256, 2),
+        false if n == 1 && m * k >= 1 << 23 => (1, 256, 1),
+        false => (1, 128, 2),
     };
+    let (group, unroll) = (setup.group_size(group), if columns < 8 || n <= 16 { unroll } else { 1 });
     let derived = [("columns", columns), ("quads", quads.min(group)), ("group", group), ("unroll", unroll)];
     let params = setup.params("sgemm/skinny", &derived)?;
     let (columns, quads, group) = (params["columns"], params["quads"], params["group"]);
     require!(quads <= group, "a group of {group} cannot have {quads} quads of rows");
     setup.require_local_memory(4 * group / quads * (columns.min(4) * quads * 4 + 1))?;
     let groups = [m.div_ceil(4 * quads), n.div_ceil(columns)];
-    let wanted = if large || k > 8192 { (8 * units / (groups[0] * groups[1])).min(k / 160) } else { 1 };
-    split::in_slices(setup, &gemm, wanted, |setup, gemm| {
+    let wanted = match groups[0] * groups[1] {
+        few if few < units && k > 4096 => (4 * units / few).min(k * quads / group / 8),
+        _ => 1,
+    };
+    split::in_slices(setup, &gemm, [wanted, split::SLICE_MULTIPLE], |setup, gemm| {
         gemm.run(setup, "skinny", params.defines(), (groups, [group, 1]))
     })
 }

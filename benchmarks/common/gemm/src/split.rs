@@ -1,34 +1,50 @@
 //! Split-K: when C has too few tiles to fill the device, work-groups share out k as well.
 
+use super::costs::Costs;
 use super::{Gemm, Layout, Shape, ladder};
 use kernelmark_bench::{Defines, Result, Setup};
 
-/// Slices start at multiples of this, which every kernel's step along k divides.
-const SLICE_MULTIPLE: usize = 32;
+/// Slices start at multiples of this, which keeps them aligned and which most kernels' steps along k divide.
+pub(crate) const SLICE_MULTIPLE: usize = 32;
 
-/// The warp-tile kernel on slices of k.
+/// The warp-tile kernel on parts of k: within each work-group, and in slices for several.
 pub fn split_k(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
-    let params = ladder::warp_tile_params(setup, gemm)?;
-    let [m, n, k] = gemm.shape.sizes();
-    let tiles = m.div_ceil(params["tile_m"]) * n.div_ceil(params["tile_n"]);
-    let wanted = (4 * setup.device().compute_units / tiles).min(k / 64);
-    in_slices(setup, gemm, wanted, |setup, gemm| ladder::launch_warp_tile(setup, gemm, &params))
+    const NAMES: [&str; 7] = ["tile_m", "tile_n", "tile_k", "item_m", "item_n", "sharers", "slices"];
+    let (costs, task, units) = (Costs::of(setup, "sgemm/split-k")?, gemm.task(), setup.device().compute_units);
+    let candidates = costs.shapes.iter().flat_map(|shape| {
+        let (group, most) =
+            (shape[0] / shape[3] * (shape[1] / shape[4]), if shape[3] * shape[4] < 64 { 512 } else { 256 });
+        let sharers = [1, 2, 4, 8].into_iter().filter(move |sharers| sharers * group <= most);
+        sharers.flat_map(move |sharers| {
+            let derived =
+                move |slices| Vec::from_iter(NAMES.into_iter().zip([&shape[..], &[sharers, slices]].concat()));
+            task.slices([shape[0], shape[1]], units, 8).into_iter().map(derived)
+        })
+    });
+    let tables = ["sgemm/warp-tile", "sgemm/split-k", "sgemm/split"];
+    let [params, within, cut] = costs.choose(setup, (&task, tables), candidates, |setup, [params, within, cut]| {
+        let [tile_m, tile_n, tile_k, item_m, item_n] = std::array::from_fn(|index| params[NAMES[index]]);
+        let (sharers, registers) = (within["sharers"], 50 + item_m * item_n * 3 / 2);
+        let group = sharers * ladder::require_warp_tiles(setup, params, sharers)?;
+        Ok(task.effort([tile_m, tile_n, tile_k], [item_m, item_n], [sharers, cut["slices"]], [group, registers]))
+    })?;
+    let multiply = |setup: &mut Setup, gemm: &Gemm| ladder::launch_warp_tile(setup, gemm, &params, within["sharers"]);
+    in_slices(setup, gemm, [cut["slices"], SLICE_MULTIPLE], multiply)
 }
 
-/// Runs `multiply` on about `wanted` slices of k, each into a C of its own, and then adds those up.
+/// Runs `multiply` on about `wanted` slices of k that start at a `multiple`, each into a C of its own, and then adds those up.
 pub(super) fn in_slices(
     setup: &mut Setup,
     gemm: &Gemm,
-    wanted: usize,
+    [wanted, multiple]: [usize; 2],
     multiply: impl FnOnce(&mut Setup, &Gemm) -> Result<()>,
 ) -> Result<()> {
-    let [m, n, k] = gemm.shape.sizes();
+    let [m, n, _] = gemm.shape.sizes();
     let slices = setup.params("sgemm/split", &[("slices", wanted)])?["slices"];
-    let k_slice = k.div_ceil(slices).next_multiple_of(SLICE_MULTIPLE);
-    if k_slice >= k {
+    let [slices, k_slice] = gemm.task().cut(slices, multiple);
+    if slices == 1 {
         return multiply(setup, gemm);
     }
-    let slices = k.div_ceil(k_slice);
     let products = setup.scratch(slices.saturating_mul(m * n))?;
     let shape = Shape { c: Layout::dense(m, n, gemm.shape.c.column_major), alpha: 1.0, beta: 0.0, ..gemm.shape };
     multiply(setup, &Gemm { shape, c: products.clone(), k_slice: Some(k_slice), ..gemm.clone() })?;
@@ -37,5 +53,10 @@ pub(super) fn in_slices(
     let [a, b] = [Layout::dense(1, slices, false); 2];
     let sum = Gemm { shape: Shape { a, b, ..whole.shape }, a: products, ..whole };
     let group = setup.group_size(256);
-    sum.run(setup, "sum-slices", Defines::new(), ([(m * n).div_ceil(group), 1], [group, 1]))
+    let run = if sum.shape.c.is_aligned() && m * n >= 1 << 16 { 4 } else { 1 };
+    // A work-item reads eight slices at once.
+    let sharers = slices.div_ceil(8).next_power_of_two().min(group.div_ceil(8)).min(setup.device().max_group_shape[1]);
+    let defines = Defines::new().with("RUN", run).with("GROUP", group).with("SHARERS", sharers);
+    let across = group / sharers;
+    sum.run(setup, "sum-slices", defines, ([(m * n / run).div_ceil(across), 1], [across, sharers]))
 }
