@@ -64,7 +64,8 @@ typedef struct {
     float4 weights[WEIGHT_SHARE];
 } Share;
 
-INLINE void fetch(Share *share, global const float *input, const Source *sources, global const float4 *weights, int step) {
+INLINE void fetch(Share *share, global const float *input, const Source *sources, global const float4 *weights,
+                  int step) {
 #pragma unroll
     for (int c = 0; c < STEP; c++) {
         const uint band = step * STEP + c, down = band % BANDS * BAND * DILATION_Y;

@@ -72,12 +72,16 @@ INLINE void gather(float *values, Window window, uint step, uint own, int count,
             read_vector(values + i * width, at + (i / 4 * far + i % 4 * near) * PLANE, true, width);
         return;
     }
-    const int together = near == 1 && count % 4 == 0 ? TERM_WIDTH : 1;
+    // Four terms that follow one another may be one vector, or be channels of one tap.
+    const bool has_quads = near == 1 && count % 4 == 0;
+    const int together = has_quads ? TERM_WIDTH : 1, alike = (has_quads & (RUN % 4 == 0) & WHOLE_RUNS) ? 4 : 1;
+    bool present = false;
 #pragma unroll
     for (int i = 0; i < count; i += together) {
         const uint term = step * DEPTH + own + i / 4 * far + i % 4 * near;
-        const bool present = !one_test && locate(&at, window, term / RUN, term % RUN);
-        read_vector(values + i * width, at, present, width * together);
+        if (!one_test && i % alike == 0)
+            present = locate(&at, window, term / RUN, term % RUN);
+        read_vector(values + i * width, at + i % alike * PLANE, present, width * together);
     }
 }
 

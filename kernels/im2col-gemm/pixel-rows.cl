@@ -18,7 +18,8 @@ typedef struct {
 
 // Where tile number `across` of this group's filters starts, counted in steps.
 INLINE ulong first_step(uint across, uint width) {
-    return ((ulong)own_group() * ((GROUP_FILTERS + width - 1) / width) + across) * ALL_STEPS + own_slice() * SLICE_STEPS;
+    return ((ulong)own_group() * ((GROUP_FILTERS + width - 1) / width) + across) * ALL_STEPS +
+           own_slice() * SLICE_STEPS;
 }
 
 // Its plain weights, which are padded with zeros.

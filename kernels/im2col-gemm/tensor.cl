@@ -16,6 +16,7 @@ typedef struct {
 #define BAND 1
 #define ROW_GAP ((PRESPLIT | (C_WIDTH == 1)) ? 8 : 1)
 #define READS_VECTORS (POINTWISE & (ROW_GAP == 1))
+#define STAGES_SUMS 0
 #include "sgemm/tensor-loop.cl"
 
 #define LOAD (READS_VECTORS ? 2 : 1)
@@ -28,7 +29,8 @@ INLINE Rows own_rows(Gemm g, uint row, uint step) {
 #pragma unroll
     for (int i = 0; i < 2; i++) {
         const Window window = rows.windows[i] = window_of(g.input, row + i * ROW_GAP, LOAD);
-        rows.pixels[i] = min(row + i * ROW_GAP, COLUMNS - 1u) / (uint)OUT_PLANE * (uint)PLANE + window.y * WIDTH + window.x;
+        rows.pixels[i] =
+            min(row + i * ROW_GAP, COLUMNS - 1u) / (uint)OUT_PLANE * (uint)PLANE + window.y * WIDTH + window.x;
     }
     return rows;
 }
@@ -67,8 +69,8 @@ kernel __attribute__((reqd_work_group_size(256, 1, 1))) void split(global const 
 #pragma unroll
     for (int i = 0; i < 8; i++) {
         const uint pixel = first + i % 2 * ROW_GAP;
-        const Operand x = {input + pixel / (uint)PLANE * (CHANNELS * PLANE) + pixel % (uint)PLANE, PLANE, pixel < INPUTS,
-                           WHOLE_RUNS ? RUN : GROUP_CHANNELS - (int)channel};
+        const Operand x = {input + pixel / (uint)PLANE * (CHANNELS * PLANE) + pixel % (uint)PLANE, PLANE,
+                           pixel < INPUTS, WHOLE_RUNS ? RUN : GROUP_CHANNELS - (int)channel};
         read_lines(values + i, 1, x, 0, k_of(i / 2 * 4, 0));
     }
     store_halves(STORED(halves), run, first, values);
@@ -76,11 +78,11 @@ kernel __attribute__((reqd_work_group_size(256, 1, 1))) void split(global const 
 
 kernel __attribute__((reqd_work_group_size(256, 1, 1))) void
 tensor(global const float *restrict input, global const float *restrict weights, global const float *restrict bias,
-       global float *restrict output, global const float4 *restrict input_halves, global const uint4 *restrict weight_halves,
-       SHARING_PARAMETERS) {
+       global float *restrict output, global const float4 *restrict input_halves,
+       global const uint4 *restrict weight_halves, SHARING_PARAMETERS) {
     local ulong memory[RING_WORDS];
     const Schedule schedule = schedule_of(COLUMNS, GROUP_FILTERS, SLICE_STEPS * STEP, whole, share, parts, counters);
     weight_halves += first_step(0, TILE_WIDTH) * (CHUNKS * STAGE_BYTES / 16);
     multiply_tiles((Gemm){input, weights, bias, output}, schedule, ring_in(memory, weight_halves, ALL_STEPS),
-                   STORED(input_halves));
+                   STORED(input_halves), 0);
 }

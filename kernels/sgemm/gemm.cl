@@ -45,11 +45,6 @@ INLINE void store_quad(Gemm g, uint row, uint col, float4 sums) {
 // Finishes up to 32 sums. They come in runs of `width` neighbours in memory, and each has its place from `corner`.
 // All are read before the first is written, so that the reads wait for memory together.
 INLINE void store_runs(Gemm g, uint2 corner, const uint2 *places, const float *sums, int count, int width) {
-#ifdef OWN_STORE
-#pragma unroll
-    for (int i = 0; i < count; i++)
-        store(g, corner.x + places[i].x, corner.y + places[i].y, sums[i]);
-#else
     const uint rows = sub_sat(g.m, corner.x), columns = sub_sat(g.n, corner.y);
     g.c = c_address(g, corner.x, corner.y);
     float values[32];
@@ -65,5 +60,4 @@ INLINE void store_runs(Gemm g, uint2 corner, const uint2 *places, const float *s
     for (int i = 0; i < count; i += width)
         if (places[i].x < rows && places[i].y < columns)
             write_vector(c_address(g, places[i].x, places[i].y), values + i, width);
-#endif
 }

@@ -14,8 +14,10 @@
 #define SHARERS (GROUP / QUADS)
 // The distance along k between the blocks of a work-item.
 #define STRIDE (4 * SHARERS)
-// The columns that pass through local memory together.
+// The columns that pass through local memory together, their sums, and the work-items that first add up each of those.
 #define PASS (COLUMNS < 4 ? COLUMNS : 4)
+#define OUTPUTS (PASS * QUADS * 4)
+#define ADDERS (SHARERS < 32 ? 1 : SHARERS < 128 ? 4 : 16)
 
 // Four outer indices by four k. values[i] holds the four k of outer index i.
 INLINE void read_block(float4 *values, int count, Operand x, int outer, int k) {
@@ -54,7 +56,7 @@ INLINE void accumulate(float sums[COLUMNS][4], const float4 *rows, Operand b) {
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void skinny(GEMM_PARAMETERS) {
     const Gemm g = GEMM_OPERANDS;
-    local float shares[SHARERS][PASS * QUADS * 4 + 1];
+    local float shares[SHARERS][OUTPUTS + 1];
     const uint row0 = get_group_id(0) * QUADS * 4, col0 = get_group_id(1) * COLUMNS;
     // Neighbouring work-items read neighbouring parts of A, and those of a warp share their parts of B.
     const uint id = get_local_id(0), run = g.a.along_k ? min(8, SHARERS) : 1;
@@ -80,10 +82,19 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void skinny(GEMM_PARAM
         for (int i = 0; i < PASS * 4; i++)
             shares[sharer][i / 4 * QUADS * 4 + y + i % 4] = sums[first + i / 4][i % 4];
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (uint output = id; output < PASS * QUADS * 4; output += GROUP) {
+        for (uint part = id; part < OUTPUTS * ADDERS * (ADDERS > 1); part += GROUP) {
             float sum = 0.0f;
-#pragma unroll 16
-            for (int other = 0; other < SHARERS; other++)
+#pragma unroll
+            for (int other = 0; other < SHARERS; other += ADDERS)
+                sum += shares[other + part / OUTPUTS][part % OUTPUTS];
+            shares[part / OUTPUTS][part % OUTPUTS] = sum;
+        }
+        if (ADDERS > 1)
+            barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint output = id; output < OUTPUTS; output += GROUP) {
+            float sum = 0.0f;
+#pragma unroll
+            for (int other = 0; other < (ADDERS > 1 ? ADDERS : SHARERS); other++)
                 sum += shares[other][output];
             store(g, row0 + output % (QUADS * 4), col0 + first + output / (QUADS * 4), sum);
         }

@@ -1,19 +1,22 @@
-// Split-K within a work-group, which needs no second launch: each row of the group runs warp-tile.cl on a part of k, with
-// local tiles of its own, and their sums are added up in local memory.
+// Split-K within a work-group, which needs no second launch: each row of the group runs warp-tile.cl on a part of k,
+// with local tiles of its own, and their sums are added up in local memory.
 //
-// SHARERS   the rows of the group: 2, 4 or 8
+// SHARERS   the rows of the group: 1, 2, 4 or 8. Even with one, going through local memory makes the stores whole
 
 #include "sgemm/warp-tile.cl"
 
-// The quads of each work-item that pass through local memory together.
-#define PASS (SHARERS < 4 ? SHARERS : 4)
+#include "sgemm/staged.cl"
+
+// The rows of C that pass through local memory together, in no more room than the tiles had.
+#define ROOM (2 * TILE_K * (TILE_M + TILE_N) / TILE_N)
+#define PASS_ROWS (ROOM >= TILE_M ? TILE_M : ROOM >= 64 ? 64 : ROOM >= 32 ? 32 : 16)
 
 typedef union {
     struct {
         ATile a[2];
         BTile b[2];
     } tiles[SHARERS];
-    float4 shares[PASS][SHARERS][GROUP];
+    float4 sums[SHARERS][PASS_ROWS][TILE_N / 4];
 } Memory;
 
 kernel __attribute__((reqd_work_group_size(GROUP, SHARERS, 1))) void split_k(GEMM_PARAMETERS) {
@@ -29,22 +32,17 @@ kernel __attribute__((reqd_work_group_size(GROUP, SHARERS, 1))) void split_k(GEM
     float sums[ITEM_M][ITEM_N] = {{0.0f}};
     multiply_tile(sums, g, row0, col0, own, memory.tiles[sharer].a, memory.tiles[sharer].b);
 
-#pragma unroll
-    for (int first = 0; first < ITEM_M * ITEM_N / 4; first += PASS) {
+    const Staged tile = {(local float *)memory.sums, SHARERS, PASS_ROWS, TILE_N, TILE_N};
+#pragma unroll 1
+    for (uint first = 0; first < TILE_M && row0 + first < g.m; first += PASS_ROWS) {
         barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
-        for (int i = 0; i < PASS; i++) {
-            const int r = (first + i) * 4 / ITEM_N, s = (first + i) * 4 % ITEM_N;
-            memory.shares[i][sharer][id] = (float4)(sums[r][s], sums[r][s + 1], sums[r][s + 2], sums[r][s + 3]);
+        for (int i = 0; i < ITEM_M * ITEM_N; i += 4) {
+            const uint r = i / ITEM_N, s = i % ITEM_N, row = 4 * (own.y + r / 4 * own.y_step) + r % 4 - first;
+            if (row < PASS_ROWS)
+                stage_run(staged_at(tile, sharer, row, 4 * (own.x + s / 4 * own.x_step)), &sums[r][s], 4);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (sharer < PASS) {
-            float4 total = 0.0f;
-#pragma unroll
-            for (int other = 0; other < SHARERS; other++)
-                total += memory.shares[sharer][other][id];
-            const uint2 place = place_in_blocks(own, (first + sharer) * 4);
-            store_quad(g, row0 + 4 * own.y + place.x, col0 + 4 * own.x + place.y, total);
-        }
+        store_staged(g, (uint2)(row0 + first, col0), tile, sharer * GROUP + id, SHARERS * GROUP);
     }
 }

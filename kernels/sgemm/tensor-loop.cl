@@ -5,11 +5,14 @@
 // other multiplies. A work-group that has several tiles keeps its loads running from one into the next. In f16, a warp
 // whose rows fail the proof of tensor-f16.cl does them again in TF32.
 //
-// The including file first defines `Gemm`; `Rows`, a work-item's place in A; ROW_GAP; READS_VECTORS; and C_TRANSPOSED, C_WIDTH and
-// `store_runs`, as gemm.cl does. It then defines the functions declared here.
+// The including file first defines `Gemm`; `Rows`, a work-item's place in A; ROW_GAP; READS_VECTORS; STAGES_SUMS; and
+// C_TRANSPOSED, C_WIDTH and `store_runs`, as gemm.cl does. It then defines the functions declared here.
 
+#include "sgemm/staged.cl"
 #include "sgemm/tensor-ring.cl"
 #include "sgemm/tensor-rows.cl"
+
+#define STAGED_QUADS (8 * 16 * 40 / 4)
 
 // This work-item's place in a step of A, for its rows from `row` on.
 INLINE Rows own_rows(Gemm g, uint row, uint step);
@@ -30,7 +33,8 @@ INLINE Rows rows_of(Gemm g, Span span) {
     return own_rows(g, span.down * TILE_M + own_row(), span.first);
 }
 
-// The steps of A, through all of this work-group's spans. One is always on its way from memory, in one form or the other.
+// The steps of A, through all of this work-group's spans. One is always on its way from memory, in one form or the
+// other.
 typedef struct {
     float4 values[8];
     Halves halves;
@@ -53,8 +57,8 @@ INLINE void fetch(Feed *feed, Gemm g, Schedule schedule, Stored stored) {
         read_a(feed->values, &feed->rows);
 }
 
-// The next step. Fetching the one after it before this is split hides more of its latency, but takes a copy of the values,
-// which is worth it only for a few vectors that serve one chunk.
+// The next step. Fetching the one after it before this is split hides more of its latency, but takes a copy of the
+// values, which is worth it only for a few vectors that serve one chunk.
 INLINE Halves take(Feed *feed, Gemm g, Schedule schedule, Stored stored) {
     const bool is_early = READS_VECTORS & (CHUNKS == 1);
     const Feed now = *feed;
@@ -84,7 +88,8 @@ INLINE void multiply_stage(float *part, const Halves *a, uint stage) {
 // A warp's rows of a span in TF32, from the plain operands. Its sums lie as those of a warpgroup do.
 INLINE void multiply_again(float *sums, Gemm g, Span span) {
     Rows a = rows_of(g, span);
-    Operand b = from(plain_b(g, span.across), get_local_id(0) % 32 / 4, span.first * STEP + k_of(0, get_local_id(0) % 4));
+    Operand b =
+        from(plain_b(g, span.across), get_local_id(0) % 32 / 4, span.first * STEP + k_of(0, get_local_id(0) % 4));
 #pragma unroll
     for (int i = 0; i < TILE_WIDTH / 2; i++)
         sums[i] = 0.0f;
@@ -120,7 +125,8 @@ INLINE void store_tile(Gemm g, Span span, const float *sums) {
         const int count = TILE_WIDTH / 2 - first < 32 ? TILE_WIDTH / 2 - first : 32;
 #pragma unroll
         for (int i = 0; i < count; i++) {
-            const int block = (first + i) / 4, row = C_TRANSPOSED ? i % 2 : i / 2 % 2, col = C_TRANSPOSED ? i / 2 % 2 : i % 2;
+            const int block = (first + i) / 4, row = C_TRANSPOSED ? i % 2 : i / 2 % 2,
+                      col = C_TRANSPOSED ? i / 2 % 2 : i % 2;
             places[i] = (uint2)(row * ROW_GAP, 8 * block + col);
             values[i] = sums[4 * block + 2 * row + col];
         }
@@ -128,7 +134,25 @@ INLINE void store_tile(Gemm g, Span span, const float *sums) {
     }
 }
 
-INLINE void multiply_tiles(Gemm g, Schedule schedule, Ring ring, Stored stored) {
+// The same through local memory, a warp's 16 rows by 32 columns at a time.
+INLINE void store_tile_staged(Gemm g, Span span, const float *sums, local float4 *shared) {
+    const uint warp = get_local_id(0) / 32, lane = get_local_id(0) % 32;
+#pragma unroll
+    for (int first = 0; first < TILE_WIDTH; first += 32) {
+        const Staged tile = {(local float *)(shared + warp * STAGED_QUADS / 8), 1, 16,
+                             TILE_WIDTH - first < 32 ? 16 : 32, 40};
+        meet_lanes();
+#pragma unroll
+        for (int i = 0; i < tile.length / 4; i++)
+            stage_run(staged_at(tile, 0, own_row() % 16 + i % 2 * ROW_GAP, i / 2 * 8 + lane % 4 * 2),
+                      sums + first / 2 + 2 * i, 2);
+        meet_lanes();
+        store_staged(g, (uint2)(span.down * TILE_M + 16 * warp, span.across * TILE_WIDTH + first), tile, lane, 32);
+    }
+}
+
+// `shared` has STAGED_QUADS if STAGES_SUMS.
+INLINE void multiply_tiles(Gemm g, Schedule schedule, Ring ring, Stored stored, local float4 *shared) {
     const uint warpgroup = get_local_id(0) / 128;
     const bool copies = get_local_id(0) == 128;
     Span span = span_at(schedule, 0);
@@ -180,7 +204,11 @@ INLINE void multiply_tiles(Gemm g, Schedule schedule, Ring ring, Stored stored) 
             proved &= is_proved(margins[i / 2][i % 2]);
         if (F16 && in_any_lane(!proved))
             multiply_again(sums, g, span);
-        if (complete_tile(schedule, span, sums))
+        if (!complete_tile(schedule, span, sums))
+            continue;
+        if (STAGES_SUMS)
+            store_tile_staged(g, span, sums, shared);
+        else
             store_tile(g, span, sums);
     }
     // This takes the last signal, so that no barrier is left half way.

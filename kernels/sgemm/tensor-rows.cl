@@ -27,7 +27,8 @@ INLINE Halves halves_of(const float4 *values) {
 #pragma unroll
         for (int i = 0; i < 8; i++) {
             const float4 four = values[i / (F16 ? 2 : 4) * 2 + row];
-            const uint2 words = F16 ? split_f16(i % 2 ? four.hi : four.lo, scales.x) : split_tf32(component(four, i % 4));
+            const uint2 words =
+                F16 ? split_f16(i % 2 ? four.hi : four.lo, scales.x) : split_tf32(component(four, i % 4));
             halves.heads[2 * i + row] = words.x;
             halves.tails[2 * i + row] = words.y;
         }

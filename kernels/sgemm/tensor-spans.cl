@@ -22,8 +22,8 @@ typedef struct {
 
 INLINE Schedule schedule_of(uint m, uint n, uint k, uint whole, uint share, global float4 *parts,
                             global uint *counters) {
-    return (Schedule){(m + TILE_M - 1) / TILE_M, (n + TILE_WIDTH - 1) / TILE_WIDTH, steps_in(k), whole, share, parts,
-                      counters};
+    return (Schedule){
+        (m + TILE_M - 1) / TILE_M, (n + TILE_WIDTH - 1) / TILE_WIDTH, steps_in(k), whole, share, parts, counters};
 }
 
 // Some steps of a tile.
@@ -43,6 +43,9 @@ INLINE Span span_at(Schedule s, uint index) {
     }
     if (span.tile >= tiles || (!PERSISTENT & (index > 0)))
         return (Span){0};
+    // A thin C has short tiles, which the divisions would hold up.
+    if (s.across == 1)
+        return (Span){span.tile, span.first, span.steps, span.tile, 0};
     const uint top = span.tile / (BAND * s.across) * BAND, within = span.tile % (BAND * s.across);
     const uint height = BAND == 1 ? 1 : min((uint)BAND, s.down - top);
     span.down = top + within % height;

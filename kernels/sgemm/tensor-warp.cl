@@ -1,14 +1,13 @@
 // GEMM on tensor cores in one launch, in any layout. The method and the parameters are in tensor-warp-loop.cl.
 //
-// The grid is (tile, 1, slice). Tiles go along the rows of C, since the host makes those the shorter side.
+// The grid is (tile, 1, slice). Tiles go along the rows of C.
 
 #include "sgemm/gemm.cl"
 #include "sgemm/warm-c.cl"
 
-// A lane's lines are neighbours if that lets it read vectors or, failing that, write them.
-#define RUN_OF(lines, along_k, aligned, written) COMMON_WIDTH(lines, (along_k) ? (written) : (aligned) ? 4 : 1)
-#define ROW_RUN RUN_OF(WARP_M / 8, A_ALONG_K, A_ALIGNED, C_TRANSPOSED ? C_WIDTH : 1)
-#define COLUMN_RUN RUN_OF(WARP_N / 8, B_ALONG_K, B_ALIGNED, C_TRANSPOSED ? 1 : COMMON_WIDTH(C_WIDTH, 2))
+// A lane's lines are neighbours if that lets it read vectors.
+#define ROW_RUN COMMON_WIDTH(WARP_M / 8, (A_ALONG_K | !A_ALIGNED) ? 1 : 4)
+#define COLUMN_RUN COMMON_WIDTH(WARP_N / 8, (B_ALONG_K | !B_ALIGNED) ? 1 : 4)
 #define B_PADDED 0
 typedef Operand Rows;
 

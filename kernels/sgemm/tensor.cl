@@ -8,6 +8,8 @@
 // A work-item has two rows. They are neighbours if that makes them one vector in memory.
 #define ROW_GAP ((A_ALONG_K | !A_ALIGNED) ? 8 : 1)
 #define READS_VECTORS A_ALIGNED
+// From registers, a warp would touch eight rows at a time, which is slow if it reads them or splits their sectors.
+#define STAGES_SUMS (!(C_TRANSPOSED | (C_ALIGNED & BETA_ZERO)))
 
 typedef struct {
     Operand plain;
@@ -66,15 +68,18 @@ kernel __attribute__((reqd_work_group_size(256, 1, 1))) void split(GEMM_PARAMETE
     }
 }
 
-kernel __attribute__((reqd_work_group_size(256, 1, 1))) void
-tensor(GEMM_PARAMETERS, global const uint4 *restrict a_halves, global const uint4 *restrict b_halves, SHARING_PARAMETERS) {
+kernel __attribute__((reqd_work_group_size(256, 1, 1))) void tensor(GEMM_PARAMETERS,
+                                                                    global const uint4 *restrict a_halves,
+                                                                    global const uint4 *restrict b_halves,
+                                                                    SHARING_PARAMETERS) {
     const Gemm g = GEMM_OPERANDS;
     local ulong memory[RING_WORDS];
+    local float4 shared[STAGES_SUMS ? STAGED_QUADS : 1];
     const ulong first_step = get_group_id(2) * steps_in(k_slice);
     b_halves += first_step * (CHUNKS * STAGE_BYTES / 16);
     Stored stored = stored_a((global uint4 *)a_halves, m, k);
     stored.words += first_step * stored.rows * 16;
     stored.notes += first_step * stored.rows;
     multiply_tiles(g, schedule_of(m, n, g.k, whole, share, parts, counters), ring_in(memory, b_halves, steps_in(k)),
-                   stored);
+                   stored, shared);
 }

@@ -9,8 +9,8 @@
 // The float4 of a tile that one work-item moves.
 #define SHARE(width) (((width)*TILE_K / 4 + GROUP - 1) / GROUP)
 
-// Whether a quad lies along k, and is transposed on its way to local memory. If it could not be read as one vector, four
-// work-items side by side read it faster.
+// Whether a quad lies along k, and is transposed on its way to local memory. If it could not be read as one vector,
+// four work-items side by side read it faster.
 INLINE bool is_transposed(Operand x) {
     return x.along_k && x.aligned;
 }
@@ -25,8 +25,8 @@ INLINE uint2 quad_position(Operand x, uint width, uint index) {
 
 INLINE float4 read_quad(Operand x, int outer, int k) {
     if (x.along_k && !x.aligned)
-        return (float4)(element_or_zero(x, outer, k), element_or_zero(x, outer + 1, k), element_or_zero(x, outer + 2, k),
-                        element_or_zero(x, outer + 3, k));
+        return (float4)(element_or_zero(x, outer, k), element_or_zero(x, outer + 1, k),
+                        element_or_zero(x, outer + 2, k), element_or_zero(x, outer + 3, k));
     return WHOLE_TILES ? quad(x, outer, k) : quad_or_zero(x, outer, k);
 }
 
@@ -70,32 +70,11 @@ INLINE void stash(local float4 *tile, uint width, const Mover *m, const float4 *
     }
 }
 
-// The row and the column of a work-item's sum number `index`, from those of its first.
-INLINE uint2 place_in_blocks(Blocks own, uint index) {
-    const uint r = index / ITEM_N, s = index % ITEM_N;
-    return (uint2)(r / 4 * 4 * own.y_step + r % 4, s / 4 * 4 * own.x_step + s % 4);
-}
-
 INLINE void store_blocks(Gemm g, uint row0, uint col0, Blocks own, float sums[ITEM_M][ITEM_N]) {
-    if (BETA_ZERO) {
 #pragma unroll
-        for (int r = 0; r < ITEM_M; r++)
+    for (int r = 0; r < ITEM_M; r++)
 #pragma unroll
-            for (int s = 0; s < ITEM_N; s += 4)
-                store_quad(g, row0 + 4 * (own.y + r / 4 * own.y_step) + r % 4, col0 + 4 * (own.x + s / 4 * own.x_step),
-                           (float4)(sums[r][s], sums[r][s + 1], sums[r][s + 2], sums[r][s + 3]));
-        return;
-    }
-    const int batch = ITEM_M * ITEM_N < 32 ? 16 : 32;
-#pragma unroll
-    for (int first = 0; first < ITEM_M * ITEM_N; first += batch) {
-        uint2 places[32];
-        float values[32];
-#pragma unroll
-        for (int i = 0; i < batch; i++) {
-            places[i] = place_in_blocks(own, first + i);
-            values[i] = sums[(first + i) / ITEM_N][(first + i) % ITEM_N];
-        }
-        store_runs(g, (uint2)(row0 + 4 * own.y, col0 + 4 * own.x), places, values, batch, C_WIDTH);
-    }
+        for (int s = 0; s < ITEM_N; s += 4)
+            store_quad(g, row0 + 4 * (own.y + r / 4 * own.y_step) + r % 4, col0 + 4 * (own.x + s / 4 * own.x_step),
+                       (float4)(sums[r][s], sums[r][s + 1], sums[r][s + 2], sums[r][s + 3]));
 }

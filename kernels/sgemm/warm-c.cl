@@ -1,4 +1,5 @@
-// Fetching a tile of C into the L2 cache while its sums are computed, if beta is not zero.
+// Fetching a tile of C into the L2 cache while its sums are computed, if beta is not zero. Fetching a later
+// tile instead is slower.
 
 #include "sgemm/gemm.cl"
 #include "sgemm/warp.cl"

@@ -52,8 +52,8 @@ INLINE void add_block(float *sums, const Quad *upper, const Quad *lower, const Q
         sums[i] += part[i];
 }
 
-// Four terms from `k` on, for each of `run` neighbouring rows or columns. Unless the operand lies along k, they are read
-// as vectors, so `run` must then be 1 if it is not aligned.
+// Four terms from `k` on, for each of `run` neighbouring rows or columns. Unless the operand lies along k, they are
+// read as vectors, so `run` must then be 1 if it is not aligned.
 INLINE void read_lines(float4 *lines, int run, Operand x, int outer, int k) {
     float across[4][4];
 #pragma unroll
@@ -61,6 +61,6 @@ INLINE void read_lines(float4 *lines, int run, Operand x, int outer, int k) {
         read_vector(across[i], address(x, outer, k + i), outer < x.extent && k + i < x.depth, run);
 #pragma unroll
     for (int i = 0; i < run; i++)
-        lines[i] =
-            x.along_k ? quad_or_zero(x, outer + i, k) : (float4)(across[0][i], across[1][i], across[2][i], across[3][i]);
+        lines[i] = x.along_k ? quad_or_zero(x, outer + i, k)
+                             : (float4)(across[0][i], across[1][i], across[2][i], across[3][i]);
 }

@@ -8,6 +8,11 @@ INLINE float from_lane(float value, int mask) {
     return value;
 }
 
+// A barrier for the warp, which orders its lanes' accesses to memory.
+INLINE void meet_lanes(void) {
+    __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory");
+}
+
 // Whether it holds in any lane.
 INLINE bool in_any_lane(bool holds) {
     uint lanes;
@@ -37,7 +42,8 @@ INLINE float within(float value, float limit) {
     return value;
 }
 
-// Whether the others of `count` warps have all been counted in. This one then sees what they wrote, and resets the counter.
+// Whether the others of `count` warps have all been counted in. This one then sees what they wrote, and resets the
+// counter.
 INLINE bool have_others_arrived(global uint *counter, uint count) {
     uint arrived;
     __asm__ volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(arrived) : "l"((ulong)counter) : "memory");
@@ -52,13 +58,13 @@ INLINE bool have_others_arrived(global uint *counter, uint count) {
 // leaves the counter at zero.
 INLINE bool is_last_to_arrive(global uint *counter, uint count) {
     uint before = count;
-    __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory");
+    meet_lanes();
     if (get_local_id(0) % 32 == 0)
         __asm__ volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
                          : "=r"(before)
                          : "l"((ulong)counter), "r"(count - 1)
                          : "memory");
-    __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory");
+    meet_lanes();
     return in_any_lane(before == count - 1);
 }
 

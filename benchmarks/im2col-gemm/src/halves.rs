@@ -63,3 +63,38 @@ fn write_f16(stage: &mut [u32], columns: &[Vec<f32>], terms: &[f32]) {
     let note = [if largest == 0.0 { 0.0 } else { unscale }, least].map(f32::to_bits);
     stage[64 * columns.len()..][..2].copy_from_slice(&note);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use kernelmark_harness::random::uniform;
+
+    const TILING: Tiling =
+        Tiling { format: Format::F16, tile_n: 16, chunks: 1, presplit: false, persistent: false, stream: 0 };
+
+    /// The unscaling factor and the weight of the one stage of these weights, and its heads and tails added up.
+    fn stage(weights: &[f32]) -> ([f32; 2], Vec<f32>) {
+        let words = split(&TILING, weights, &[1.0; 1024]);
+        let halves = |word: u32| [word, word >> 16].map(|bits| f16::from_bits(bits as u16).to_f32());
+        let sums = (0..1024).map(|at| halves(words[at / 2])[at % 2] + halves(words[512 + at / 2])[at % 2]);
+        ([words[1024], words[1025]].map(f32::from_bits), sums.collect())
+    }
+
+    #[test]
+    fn heads_and_tails_keep_22_bits_at_any_scale() {
+        for (seed, scale) in [(1, 1.0), (2, 1e-12), (3, 1e30)] {
+            let mut weights = Vec::from_iter(uniform(seed, "weights", 1024).iter().map(|weight| weight * scale));
+            let ([unscale, weight], mut sums) = stage(&weights);
+            [&mut weights, &mut sums].into_iter().for_each(|values| values.sort_by(f32::total_cmp));
+            let is_close =
+                |(weight, sum): (&f32, f32)| (weight - sum * unscale).abs() <= weight.abs() / 4e6 + unscale / 3e7;
+            assert!(weights.iter().zip(sums).all(is_close) && (-8.0..-2.5).contains(&weight));
+        }
+    }
+
+    #[test]
+    fn one_faint_column_takes_the_whole_weight() {
+        let weights = Vec::from_iter((0..1024).map(|at| if at % 16 == 3 { 1e-9 } else { 1.0 }));
+        assert!(stage(&weights).0[1] < -64.0);
+    }
+}

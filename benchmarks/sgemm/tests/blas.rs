@@ -20,7 +20,7 @@ const PORTABLE: [&str; 10] = [
     "split-k",
     "skinny",
 ];
-const TENSOR: [&str; 2] = ["tensor", "tensor-f16"];
+const TENSOR: [&str; 3] = ["tensor", "tensor-f16", "tensor-warp"];
 
 fn harness() -> InProcess {
     InProcess::new::<Sgemm>().unwrap()
@@ -120,7 +120,7 @@ fn slices_of_k_add_up() {
 #[test]
 #[ignore = "needs a Hopper GPU"]
 fn hopper_slices_of_k_add_up() {
-    slices_of_k_add_up_with_and_without_beta(&["tensor"]);
+    slices_of_k_add_up_with_and_without_beta(&TENSOR);
 }
 
 /// Gaps hold NaN, which must reach no result and stay in C.
@@ -167,6 +167,49 @@ fn hopper_tensor_cores_across_tiles_and_scales() {
     {
         all_pass(&harness, &TENSOR, &format!("--size {line}"));
     }
+}
+
+/// Runs a variant with each list of `NAME=VALUE`, on an aligned case and on an odd one with a beta.
+fn passes_with(variant: &str, lists: &[&str]) {
+    let pair = |text: &str| text.split_once('=').map(|(name, value)| (name.into(), value.parse().unwrap()));
+    let params: Vec<_> = lists.iter().map(|list| list.split(' ').filter_map(pair).collect()).collect();
+    for line in ["--size 420x332x712 --trans TN --inputs relu", "--size 419x333x709 --trans NT --beta -2"] {
+        for record in harness().run_each(line, &[variant], &params).unwrap() {
+            assert_eq!(record.status, Status::Ok, "{variant} on {line}, {:?}: {}", record.params, record.reason);
+        }
+    }
+}
+
+#[test]
+fn a_work_group_shares_out_k() {
+    passes_with("split-k", &["sharers=4 slices=1", "sharers=2 slices=3 tile_m=64 tile_n=128"]);
+}
+
+#[test]
+#[ignore = "needs a Hopper GPU"]
+fn hopper_tiles_of_every_kind() {
+    let shared = ["stream=1 slices=1 tile_n=80 chunks=2", "stream=2 slices=1 tile_n=48 chunks=1"];
+    passes_with("tensor", &shared);
+    passes_with("tensor-f16", &[shared[0], shared[1], "presplit=1 slices=3", "presplit=0 tile_n=64 chunks=4"]);
+    passes_with("tensor-warp", &["warp_m=48 warp_n=40", "warp_m=64 sharers=8 depth=32", "tile_m=32 tile_n=128"]);
+}
+
+/// In such short sums, the values that f16 would lose are often all there is.
+#[test]
+#[ignore = "needs a Hopper GPU"]
+fn hopper_f16_gives_way_where_its_range_is_too_small() {
+    all_pass(&harness(), &["tensor-f16"], "--size 300x200x5 --inputs wide");
+}
+
+#[test]
+fn ranks_give_other_tilings_and_keep_what_is_set() {
+    let params = [0, 1].map(|rank| [("rank".into(), rank), ("tile_m".into(), 32)].into());
+    let records = harness().run_each("--size 90x70x300 --inputs integers", &["split-k"], &params).unwrap();
+    let tilings = Vec::from_iter(records.iter().map(|record| {
+        assert_eq!((record.status, record.params["sgemm/warp-tile.tile_m"]), (Status::Ok, 32));
+        ["sgemm/warp-tile.tile_n", "sgemm/split.slices"].map(|name| record.params[name])
+    }));
+    assert_ne!(tilings[0], tilings[1]);
 }
 
 #[test]

@@ -7,6 +7,8 @@ use kernelmark_harness::record::{Kind, Record, Status};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 
+const TENSOR: [&str; 3] = ["tensor", "tensor-f16", "tensor-warp"];
+
 fn both() -> [InProcess; 2] {
     [InProcess::new::<DirectConv>().unwrap(), InProcess::new::<Im2colGemm>().unwrap()]
 }
@@ -17,15 +19,21 @@ type Check = fn(&str);
 /// No portable variant may be wrong, and neither `auto` nor `baseline` may skip.
 fn portable_pass(line: &str) {
     for harness in both() {
-        let variants: Vec<_> =
-            harness.variants().into_iter().filter(|name| !["tensor", "clblast", "cudnn"].contains(name)).collect();
+        let variants: Vec<_> = harness
+            .variants()
+            .into_iter()
+            .filter(|name| !TENSOR.contains(name) && !["clblast", "cudnn"].contains(name))
+            .collect();
         let passed = harness.passing(line, &variants);
         assert!(passed.contains(&"auto".into()) && passed.contains(&"baseline".into()), "{line}: {passed:?}");
     }
 }
 
 fn tensor_passes(line: &str) {
-    passes_with(&both()[1], "tensor", line, &[""]);
+    let [_, gemm] = both();
+    for (variant, params) in TENSOR.into_iter().map(|variant| (variant, "")).chain([("tensor-f16", "presplit=1")]) {
+        passes_with(&gemm, variant, line, &[params]);
+    }
 }
 
 /// It has no leaky ReLU, so it gets the plain one.
@@ -38,7 +46,7 @@ fn cudnn_passes(line: &str) {
     }
 }
 
-/// Makes three tests of each function: of the portable variants, of the one for tensor cores, and of cuDNN.
+/// Makes three tests of each function: of the portable variants, of those for tensor cores, and of cuDNN.
 macro_rules! for_every_variant {
     ($($layers:ident),* $(,)?) => {$(
         mod $layers {
@@ -101,6 +109,19 @@ fn uneven_padding_and_relu6(check: Check) {
     check("--layer c=32,h=4,w=8,k=5,r=1,s=1,pad=0:2x0:4");
 }
 
+/// At the corners, one tap in 25 lies in the image, which is too few for f16 to prove itself on.
+#[test]
+#[ignore = "needs a Hopper GPU"]
+fn hopper_f16_gives_way_on_windows_that_are_mostly_padding() {
+    tensor_passes("--layer c=2,h=40,w=40,k=70,r=5,s=5,pad=4");
+}
+
+#[test]
+fn patches_too_large_for_local_memory_go_by_bands() {
+    let line = "--layer n=2,c=3,h=45,w=64,k=20,r=16,s=16,stride=16,pad=3x0 --bias";
+    passes_with(&both()[0], "register-tile", line, &["strip=4 strips=32"]);
+}
+
 #[test]
 fn a_huge_stride_and_a_single_filter() {
     let [direct, gemm] = both();
@@ -153,7 +174,7 @@ fn sums_cut_into_slices() {
 #[test]
 #[ignore = "needs a Hopper GPU"]
 fn hopper_sums_cut_into_slices() {
-    passes_in_slices(&both()[1], "tensor");
+    TENSOR.iter().for_each(|variant| passes_in_slices(&both()[1], variant));
 }
 
 fn passes_with_tiles(variant: &str, tiles: &[&str]) {
@@ -176,6 +197,8 @@ fn hopper_tiles_of_every_kind() {
     let tiles =
         ["tile_n=48 persistent=0 slices=1", "tile_n=128 persistent=1 slices=2", "tile_n=16 persistent=1 slices=1"];
     passes_with_tiles("tensor", &tiles);
+    passes_with_tiles("tensor-f16", &["tile_n=64 chunks=3 presplit=0", "tile_n=80 stream=1 slices=1 presplit=1"]);
+    passes_with_tiles("tensor-warp", &["warp_m=64 warp_n=8", "warp_m=32 warp_n=56 sharers=4"]);
 }
 
 #[test]

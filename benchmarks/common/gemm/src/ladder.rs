@@ -74,7 +74,9 @@ pub fn vector(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
 /// Warp tiles with double buffering.
 pub fn warp_tile(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
     let params = warp_tile_params(setup, gemm)?;
-    launch_warp_tile(setup, gemm, &params, 1)
+    require_warp_tiles(setup, &params, 1)?;
+    let tiling = Tiling::of_warps(&params);
+    tiling.launch(setup, gemm, "warp-tile", params.defines().flag("WHOLE_TILES", tiling.divides(gemm)))
 }
 
 /// Problems with too few large tiles to fill the device get smaller ones.
@@ -86,15 +88,15 @@ fn warp_tile_params(setup: &mut Setup, gemm: &Gemm) -> Result<Params> {
     setup.params("sgemm/warp-tile", if small { &smaller } else { &[] })
 }
 
-/// With several `sharers`, a work-group cuts k into that many parts.
-pub(super) fn launch_warp_tile(setup: &mut Setup, gemm: &Gemm, params: &Params, sharers: usize) -> Result<()> {
-    require_warp_tiles(setup, params, sharers)?;
+/// Warp tiles whose work-groups cut k into `sharers` parts.
+pub(super) fn launch_shared(setup: &mut Setup, gemm: &Gemm, params: &Params, sharers: usize) -> Result<()> {
     let tiling = Tiling { sharers, ..Tiling::of_warps(params) };
     let defines = params.defines().flag("WHOLE_TILES", tiling.divides(gemm));
-    if sharers == 1 {
-        return tiling.launch(setup, gemm, "warp-tile", defines);
+    // Whole vectors that need not be read first are stored as fast from registers.
+    match sharers == 1 && gemm.shape.c.is_aligned() && gemm.shape.beta == 0.0 {
+        true => tiling.launch(setup, gemm, "warp-tile", defines),
+        false => tiling.launch(setup, gemm, "split-k", defines.with("SHARERS", sharers)),
     }
-    tiling.launch(setup, gemm, "split-k", defines.with("SHARERS", sharers))
 }
 
 /// Skips the variant unless the device has room for warp tiles of these sizes. Returns the work-items of each sharer.
@@ -103,8 +105,7 @@ pub fn require_warp_tiles(setup: &Setup, params: &Params, sharers: usize) -> Res
     let ([tile_m, tile_n, _], [item_m, item_n]) = (tiling.tile, tiling.item);
     require!(tile_m >= 4 * item_m && tile_n >= 8 * item_n, "a tile must hold a warp's 4 x 8 work-items");
     require!(item_m * item_n <= 128, "{item_m} x {item_n} sums do not fit in a work-item's registers");
-    let group = tiling.group(setup)?;
-    setup.require_local_memory(if sharers > 1 { 16 * sharers.min(4) * sharers * group } else { 0 }).map(|()| group)
+    tiling.group(setup)
 }
 
 /// How a kernel covers C.

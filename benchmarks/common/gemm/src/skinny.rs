@@ -15,12 +15,12 @@ pub fn skinny(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
     let (few_groups, all_quads) = (m.div_ceil(4) * n.div_ceil(columns) / units, m.div_ceil(4).next_power_of_two());
     // A second kernel to add up slices costs microseconds, so groups are narrow instead, as far as reads stay whole.
     let (quads, group, unroll) = match gemm.shape.a.column_major {
-        true if k > 16 * m => (all_quads.min(16), 256, 2),
-        true => ((few_groups * 2 / 3).clamp(4, 64), 256, if m * k >= 1 << 23 && columns < 8 { 4 } else { 2 }),
+        true if k > 4 * m && m * k >= 1 << 22 => (all_quads.min(32), 256, 2),
+        true => ((few_groups * 2 / 3).clamp(4, if k < 1024 { 64 } else { 8 }), 256, 2),
         false if n > 16 => (few_groups.clamp(2, 8), 256, 1),
         false if k < 1024 && m > 16 * k => ((8192 / k).min(64), 256, 2),
         false if k > 16 * m && n > 1 => (all_quads.min(4), 256, 2),
-        false if n == 1 && m * k >= 1 << 23 => (1, 256, 1),
+        false if n == 1 => (if m > 8 * units && k < 4096 { 2 } else { 1 }, 256, 2),
         false => (1, 128, 2),
     };
     let (group, unroll) = (setup.group_size(group), if columns < 8 || n <= 16 { unroll } else { 1 });

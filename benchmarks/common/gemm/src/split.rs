@@ -28,7 +28,7 @@ pub fn split_k(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
         let group = sharers * ladder::require_warp_tiles(setup, params, sharers)?;
         Ok(task.effort([tile_m, tile_n, tile_k], [item_m, item_n], [sharers, cut["slices"]], [group, registers]))
     })?;
-    let multiply = |setup: &mut Setup, gemm: &Gemm| ladder::launch_warp_tile(setup, gemm, &params, within["sharers"]);
+    let multiply = |setup: &mut Setup, gemm: &Gemm| ladder::launch_shared(setup, gemm, &params, within["sharers"]);
     in_slices(setup, gemm, [cut["slices"], SLICE_MULTIPLE], multiply)
 }
 

@@ -24,7 +24,7 @@ const PORTABLE: &[RGBColor] = &[
     RGBColor(68, 34, 85),
     RGBColor(0, 221, 255),
 ];
-const PTX: &[RGBColor] = &[RGBColor(0, 158, 115), RGBColor(17, 85, 51)];
+const PTX: &[RGBColor] = &[RGBColor(0, 158, 115), RGBColor(17, 85, 51), RGBColor(102, 102, 0)];
 const PEERS: &[RGBColor] = &[RGBColor(213, 94, 0), RGBColor(230, 159, 0), RGBColor(136, 34, 34)];
 
 /// The corners of a mark around its centre.
@@ -68,7 +68,7 @@ impl Styles {
             (_, Kind::Opencl) => {
                 (PORTABLE[place % PORTABLE.len()], [ROUND, SQUARE, TRIANGLES[0], TRIANGLES[1]][place % 4])
             }
-            (_, Kind::OpenclPtx) => (PTX[place % PTX.len()], [ROUND, SQUARE][place % 2]),
+            (_, Kind::OpenclPtx) => (PTX[place % PTX.len()], [ROUND, SQUARE, DIAMOND][place % 3]),
             (_, Kind::Peer) => (PEERS[place % PEERS.len()], TRIANGLES[place % 3]),
         };
         Style { colour, shape, kind }
