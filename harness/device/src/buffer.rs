@@ -20,12 +20,13 @@ pub const POISON: u8 = 0xff;
 /// What the guard bands of a peer's output hold. It is a NaN as f32 and, doubled, as f64.
 pub const GUARD_WORD: u32 = 0x7ffa_5a5a;
 
-/// What those of the buffer of this number repeat. Each word is a NaN, so a stray read spoils the result. Arithmetic
-/// hands a NaN's bits on, so each buffer has its own, and the first word and the pair are signalling ones, which it changes.
-fn guard_words(number: u16) -> [u32; 2] {
+/// What those of the buffer of this number repeat. Each element is a NaN, so a stray read spoils the result. Arithmetic
+/// hands a NaN's bits on, so each buffer has its own, and they are signalling ones, which it changes. No bits signal both
+/// as two floats and as one double, so it matters whether the elements are wide.
+fn guard_words(number: u16, is_wide: bool) -> [u32; 2] {
     // No byte is one that a stray write is likely to have, such as 0, 1 or 255.
     let own = u32::from(number % 64) | u32::from(number / 64 % 64) << 8;
-    [0x7fa0_9090, 0x7ff2_9090].map(|nan| nan + own)
+    [0x7fa0_9090, if is_wide { 0x7ff2_9090 } else { 0x7fa2_9090 }].map(|nan| nan + own)
 }
 
 /// NVIDIA's `clEnqueueFillBuffer` faults far into a large buffer, so larger ones are filled by a kernel of our own. So
@@ -93,16 +94,18 @@ pub struct Memory {
     /// The digest that an input must keep.
     pub(super) sealed: Cell<Option<u32>>,
     pub(super) bytes: usize,
+    /// Whether its elements have 8 bytes.
+    pub(super) is_wide: bool,
     guard: [u32; 2],
 }
 
 impl Memory {
     pub(super) fn new(device: &Device, bytes: usize) -> Result<Rc<Self>> {
-        Self::allocate(device, bytes, false)
+        Self::allocate::<u32>(device, bytes, false)
     }
 
     /// A buffer made on `shared` virtual memory has that as its storage, so it is filled and read like any other.
-    pub(super) fn allocate(device: &Device, bytes: usize, shared: bool) -> Result<Rc<Self>> {
+    pub(super) fn allocate<T>(device: &Device, bytes: usize, shared: bool) -> Result<Rc<Self>> {
         // OpenCL has no empty buffers. The spare bytes belong to the guard band behind.
         let region = memory::cl_buffer_region { origin: device.guard, size: if bytes == 0 { 8 } else { bytes } };
         let total = region.size.saturating_add(2 * device.guard);
@@ -119,8 +122,10 @@ impl Memory {
         // SAFETY: `region` is the structure that this kind of sub-buffer takes, and it outlives the call.
         let inner = unsafe { memory::create_sub_buffer(whole.raw(), 0, kind, region) };
         let inner = Handle::new(inner.map_err(&allocating)?, memory::release_mem_object);
-        let guard = guard_words(device.buffers_made.replace(device.buffers_made.get().wrapping_add(1)));
-        let memory = Self { inner, whole, shared, stand_in: RefCell::default(), sealed: Cell::default(), bytes, guard };
+        let is_wide = size_of::<T>() == 8;
+        let guard = guard_words(device.buffers_made.replace(device.buffers_made.get().wrapping_add(1)), is_wide);
+        let memory =
+            Self { inner, whole, shared, stand_in: RefCell::default(), sealed: Cell::default(), bytes, is_wide, guard };
         let band = vec![guard; device.guard / 8];
         for offset in [0, device.guard + bytes] {
             write(device, &memory.whole, offset, bytemuck::cast_slice(&band))?;

@@ -100,7 +100,7 @@ impl Plan {
         let (needed, limit) =
             (ByteSize(self.bytes().saturating_add(bytes as u64)), ByteSize(self.device.info.global_memory));
         require!(needed <= limit, "needs {needed} of device memory, and there are {limit}");
-        let memory = Memory::allocate(&self.device, bytes, self.shared)?;
+        let memory = Memory::allocate::<T>(&self.device, bytes, self.shared)?;
         self.guarded.push((role, memory.clone()));
         Ok(Buffer::over(memory))
     }
@@ -309,7 +309,12 @@ impl Runner for Plan {
             let initial = original.or(memory.sealed.get().map(|_| *memory)).map(|from| from.read(&self.device));
             let output = self.outputs.iter().enumerate().find(|(_, (output, ..))| Rc::ptr_eq(output, memory));
             let output = output.map(|(index, (_, element, _))| (index, *element));
-            Ok(Contents { bytes: memory.bytes, initial: initial.transpose()?.map(|(bytes, _)| bytes), output })
+            Ok(Contents {
+                bytes: memory.bytes,
+                is_wide: memory.is_wide,
+                initial: initial.transpose()?.map(|(bytes, _)| bytes),
+                output,
+            })
         };
         let index_of = |memory: &Rc<Memory>| all.iter().take_while(|other| !Rc::ptr_eq(other, memory)).count();
         let commands = self.steps.iter().map(|step| step.command(&self.device, &index_of)).collect::<Result<_>>()?;

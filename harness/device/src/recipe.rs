@@ -14,6 +14,8 @@ pub struct Recipe {
 pub struct Contents {
     /// Its size.
     pub bytes: usize,
+    /// Whether its elements have 8 bytes.
+    pub is_wide: bool,
     /// What it holds at the start of every launch. Without that, it may hold anything.
     pub initial: Option<Vec<u8>>,
     /// Its number among the outputs, and the type of its elements. A buffer with neither this nor `initial` is a workspace.

@@ -52,6 +52,7 @@ fn writes_outside_the_output() {
             "{stray}"
         );
     }
+    assert!(caught(STORE, &format!("{STORE} c[-1] *= 2;"), "--size 20").contains("4 bytes before the start"));
     assert!(caught(STORE, &format!("{STORE} c[-2] = 0;"), "--size 20").contains("8 bytes before the start"));
     assert!(caught(STORE, &format!("{STORE} c[n] = 0;"), "--size 20 --ldc 21").contains("in a gap of C"));
 }

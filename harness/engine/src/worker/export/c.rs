@@ -49,6 +49,7 @@ impl Program {
         let (mut table, count) = (String::new(), recipe.buffers.len());
         for (index, buffer) in recipe.buffers.into_iter().enumerate() {
             table += &format!("    /* {index} */ {{.bytes = {}", buffer.bytes);
+            table += if buffer.is_wide { ", .is_wide = 1" } else { "" };
             if let Some(initial) = buffer.initial {
                 table += &format!(", .initial = {}", self.file(format!("{name}-{index}.input"), initial));
             }

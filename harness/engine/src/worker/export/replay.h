@@ -48,6 +48,8 @@ enum {
 
 typedef struct {
     size_t bytes;
+    /* Whether its elements have 8 bytes. */
+    int is_wide;
     /* The file of what it holds at the start of every launch, if anything. */
     const char *initial;
     /* For an output, the file of its check. For floats of `float_bytes`, that has two doubles for each: its value, and
@@ -220,7 +222,7 @@ static inline void round_trip(Buffer *buffer) {
 
 /* Signalling NaNs, which differ from buffer to buffer. */
 static inline unsigned char guard_byte(const Buffer *buffer, size_t at) {
-    const uint32_t words[2] = {0x7fa09090u + buffer->number % 64, 0x7ff29090u + buffer->number % 64};
+    const uint32_t words[2] = {0x7fa09090u + buffer->number % 64, (buffer->is_wide ? 0x7ff29090u : 0x7fa29090u) + buffer->number % 64};
     return ((const unsigned char *)words)[at % 8];
 }
 
