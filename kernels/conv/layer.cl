@@ -32,7 +32,7 @@ INLINE float input_at(global const float *input, uint image, uint channel, int y
 INLINE float activate(global const float *bias, uint filter, float sum) {
     const float value = BIAS ? sum + bias[filter] : sum;
     const float negative = ACTIVATION == 0 ? value : ACTIVATION == 2 ? 0.1f * value : 0.0f;
-    return value < 0.0f ? negative : (ACTIVATION == 3) & (value > 6.0f) ? 6.0f : value;
+    return value < 0.0f ? negative : ((ACTIVATION == 3) & (value > 6.0f)) ? 6.0f : value;
 }
 
 // Activates and stores `width` neighbours as one vector, which must be aligned.

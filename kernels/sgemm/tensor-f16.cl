@@ -7,7 +7,7 @@
 // Let a value's weight be w = min(1, |x| / 2^9). Then |a b| >= 2^18 wa wb >= 2^18 (wa + wb - 1). So the floor costs at
 // most 2^-22 sum|a b| if the sum of wa + wb - 1 - 1/32 over all terms, each with its step's scales undone, is not
 // negative. That sum is a row's margin. It takes the least weight of any column, and 1/25 in place of 1/32 to allow for
-// its own rounding. Most weights are 1, so uniform and normal data pass, also where most of one operand is zeros.
+// its own rounding. Most weights are 1, so uniform and normal data pass, also where half of an operand is zeros.
 
 #include "sgemm/hopper.cl"
 

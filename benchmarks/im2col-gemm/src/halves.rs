@@ -40,7 +40,9 @@ fn write(stage: &mut [u32], columns: &[Vec<f32>], words: impl Fn(&[f32], usize, 
 }
 
 fn split_tf32(value: f32) -> [u32; 2] {
-    let head = (value.to_bits() + 0x1000) & !0x1fff;
+    // The head is rounded, but never up to infinity.
+    let limit = f32::from_bits(0x7f7f_e000);
+    let head = (value.clamp(-limit, limit).to_bits().wrapping_add(0x1000)) & !0x1fff;
     [head, (value - f32::from_bits(head)).to_bits()]
 }
 

@@ -29,7 +29,8 @@ fn by_warpgroups(setup: &mut Setup, conv: &Conv, format: Format) -> Result<()> {
             task.sizes[2] = layer.group_channels().next_multiple_of(depth) * taps;
         }
         let halves = tiling.stored_words(stored[0], stored[1]);
-        let (effort, schedule) = tiling.effort(&task, params["slices"], [inputs * stored[1] * depth, 0], units);
+        let (effort, schedule) =
+            tiling.effort(&task, conv.most_slices(params["slices"]), [inputs * stored[1] * depth, 0], units);
         let sums = if effort.copies[1] > 1 { effort.copies[1] * layer.output_len() } else { 0 };
         // Slices give way to a small workspace by themselves.
         let needed = halves.saturating_add(tiling.shared_floats(schedule) + if halves > 0 { sums } else { 0 });
@@ -67,7 +68,7 @@ pub(crate) fn warp(setup: &mut Setup, conv: &Conv) -> Result<()> {
     Format::Tf32.require(setup)?;
     let (layer, costs, task) = (&conv.layer, Costs::of(setup, "im2col-gemm/tensor-warp")?, task(&conv.layer));
     let candidates = warps::candidates(&costs, task, setup.device().compute_units);
-    let effort = |_: &Setup, [params]: &[Params; 1]| warps::effort(&task, params, params["slices"]);
+    let effort = |_: &Setup, [params]: &[Params; 1]| warps::effort(&task, params, conv.most_slices(params["slices"]));
     let [params] = costs.choose(setup, (&task, ["im2col-gemm/tensor-warp"]), candidates, effort)?;
     let ([tile_m, tile_n, depth], group) =
         (["tile_m", "tile_n", "depth"].map(|name| params[name]), warps::group_of(&params));

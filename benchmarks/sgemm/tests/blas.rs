@@ -1,7 +1,7 @@
 //! Every kernel against BLAS's semantics. The fixed shapes are those on which other libraries have been reported
 //! wrong. With integer inputs the check demands the exact result.
 
-use kernelmark_harness::record::Status;
+use kernelmark_harness::record::{Status, Values};
 use kernelmark_harness::{Benchmark, Case, InProcess};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
@@ -186,6 +186,12 @@ fn a_work_group_shares_out_k() {
 }
 
 #[test]
+fn skinny_fits_its_rows_to_a_small_work_group() {
+    let records = harness().run_each("--size 2000x3x40", &["skinny"], &[[("group".into(), 16)].into()]).unwrap();
+    assert_eq!(records[0].status, Status::Ok, "{}", records[0].reason);
+}
+
+#[test]
 #[ignore = "needs a Hopper GPU"]
 fn hopper_tiles_of_every_kind() {
     let shared = ["stream=1 slices=1 tile_n=80 chunks=2", "stream=2 slices=1 tile_n=48 chunks=1"];
@@ -203,13 +209,17 @@ fn hopper_f16_gives_way_where_its_range_is_too_small() {
 
 #[test]
 fn ranks_give_other_tilings_and_keep_what_is_set() {
-    let params = [0, 1].map(|rank| [("rank".into(), rank), ("tile_m".into(), 32)].into());
+    let params: [Values; 2] = [0, 1].map(|rank| [("rank".into(), rank), ("tile_m".into(), 32)].into());
     let records = harness().run_each("--size 90x70x300 --inputs integers", &["split-k"], &params).unwrap();
     let tilings = Vec::from_iter(records.iter().map(|record| {
         assert_eq!((record.status, record.params["sgemm/warp-tile.tile_m"]), (Status::Ok, 32));
         ["sgemm/warp-tile.tile_n", "sgemm/split.slices"].map(|name| record.params[name])
     }));
     assert_ne!(tilings[0], tilings[1]);
+    // As when a row of `auto` is repeated.
+    let fixed = [params[1].clone().into_iter().chain(records[1].params.clone()).collect()];
+    let again = harness().run_each("--size 90x70x300 --inputs integers", &["split-k"], &fixed).unwrap();
+    assert_eq!((again[0].status, &again[0].params), (Status::Ok, &records[1].params));
 }
 
 #[test]

@@ -4,6 +4,11 @@ use super::{Activation, Conv};
 use kernelmark_bench::{Grid, Result, Setup};
 
 impl Conv<'_> {
+    /// As many of the `wanted` slices as the workspace allows.
+    pub fn most_slices(&self, wanted: usize) -> usize {
+        wanted.min(self.workspace / self.layer.output_len()).max(1)
+    }
+
     /// Cuts the `steps` of each sum into at most `wanted` slices, as far as the workspace allows. `launch` is given a
     /// conv whose output has room for each slice's sums, the number of slices and the steps in each; those are then
     /// added up.
@@ -15,7 +20,7 @@ impl Conv<'_> {
         launch: impl FnOnce(&mut Setup, &Conv, usize, usize) -> Result<()>,
     ) -> Result<()> {
         let len = self.layer.output_len();
-        let each = steps.div_ceil(wanted.min(self.workspace / len).max(1));
+        let each = steps.div_ceil(self.most_slices(wanted));
         let slices = steps.div_ceil(each);
         if slices == 1 {
             return launch(setup, self, 1, steps);

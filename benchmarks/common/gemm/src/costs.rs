@@ -96,11 +96,13 @@ impl Costs {
         };
         // Tilings that differ only in details count as one.
         let mut seen = std::collections::HashSet::new();
-        timed.retain(|(time, Effort { tile, copies, parts, split, .. }, _)| {
-            *time <= CLOSE * best && seen.insert((tile[0], tile[1], copies[1] > 1, *parts > 0, split[0] > 0))
+        timed.retain(|(_, Effort { tile, copies, parts, split, .. }, _)| {
+            seen.insert((tile[0], tile[1], copies[1] > 1, *parts > 0, split[0] > 0))
         });
-        let rank = setup.params("sgemm/choice", &[])?["rank"];
-        require!(rank < timed.len(), "has no tiling of rank {rank} that is close to its best");
+        // The parameters say what was chosen, so the rank is not noted, and it means nothing once they are all set.
+        let rank = if timed.len() == 1 { 0 } else { setup.trial_params("sgemm/choice", &[])?["rank"] };
+        let is_close = timed.get(rank).is_some_and(|(time, ..)| *time <= CLOSE * best);
+        require!(is_close, "has no tiling of rank {rank} that is close to its best");
         all(tables.map(|table| setup.params(table, &timed[rank].2)))
     }
 

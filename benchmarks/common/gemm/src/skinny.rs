@@ -23,8 +23,9 @@ pub fn skinny(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
         false if n == 1 => (if m > 8 * units && k < 4096 { 2 } else { 1 }, 256, 2),
         false => (1, 128, 2),
     };
-    let (group, unroll) = (setup.group_size(group), if columns < 8 || n <= 16 { unroll } else { 1 });
-    let derived = [("columns", columns), ("quads", quads.min(group)), ("group", group), ("unroll", unroll)];
+    let unroll = if n <= 16 { unroll } else { 1 };
+    let mut derived = [("quads", quads), ("columns", columns), ("group", setup.group_size(group)), ("unroll", unroll)];
+    derived[0].1 = quads.min(setup.trial_params("sgemm/skinny", &derived)?["group"]);
     let params = setup.params("sgemm/skinny", &derived)?;
     let (columns, quads, group) = (params["columns"], params["quads"], params["group"]);
     require!(quads <= group, "a group of {group} cannot have {quads} quads of rows");

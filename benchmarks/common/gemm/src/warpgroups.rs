@@ -87,6 +87,7 @@ impl Tiling {
         let [tile_n, chunks, presplit, persistent, stream] =
             ["tile_n", "chunks", "presplit", "persistent", "stream"].map(|name| params[name]);
         require!((chunks + 1) * tile_n <= 320, "{chunks} chunks of {tile_n} do not fit in a work-item's registers");
+        require!(stream == 0 || persistent == 1, "shares tiles only among persistent work-groups");
         require!(presplit == 0 || format == Format::F16, "splits A beforehand only in f16");
         Ok(Self { format, tile_n, chunks, presplit: presplit == 1, persistent: persistent == 1, stream })
     }
