@@ -30,7 +30,9 @@ kernel __attribute__((reqd_work_group_size(GROUP, SHARERS, 1))) void split_k(GEM
     g.a = from(g.a, 0, sharer * g.k);
     g.b = from(g.b, 0, sharer * g.k);
     float sums[ITEM_M][ITEM_N] = {{0.0f}};
-    multiply_tile(sums, g, row0, col0, own, memory.tiles[sharer].a, memory.tiles[sharer].b);
+    // With WHOLE_TILES, a tile that would hang over an edge is moved back, and the sums that it repeats are dropped.
+    const uint up = WHOLE_TILES ? sub_sat(row0 + TILE_M, g.m) : 0, left = WHOLE_TILES ? sub_sat(col0 + TILE_N, g.n) : 0;
+    multiply_tile(sums, g, row0 - up, col0 - left, own, memory.tiles[sharer].a, memory.tiles[sharer].b);
 
     const Staged tile = {(local float *)memory.sums, SHARERS, PASS_ROWS, TILE_N, TILE_N};
 #pragma unroll 1
@@ -38,9 +40,10 @@ kernel __attribute__((reqd_work_group_size(GROUP, SHARERS, 1))) void split_k(GEM
         barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
         for (int i = 0; i < ITEM_M * ITEM_N; i += 4) {
-            const uint r = i / ITEM_N, s = i % ITEM_N, row = 4 * (own.y + r / 4 * own.y_step) + r % 4 - first;
-            if (row < PASS_ROWS)
-                stage_run(staged_at(tile, sharer, row, 4 * (own.x + s / 4 * own.x_step)), &sums[r][s], 4);
+            const uint r = i / ITEM_N, s = i % ITEM_N;
+            const uint row = 4 * (own.y + r / 4 * own.y_step) + r % 4 - up - first, col = 4 * (own.x + s / 4 * own.x_step) - left;
+            if (row < PASS_ROWS && col < TILE_N)
+                stage_run(staged_at(tile, sharer, row, col), &sums[r][s], 4);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         store_staged(g, (uint2)(row0 + first, col0), tile, sharer * GROUP + id, SHARERS * GROUP);

@@ -186,6 +186,14 @@ fn a_work_group_shares_out_k() {
 }
 
 #[test]
+fn tiles_move_back_from_the_edges() {
+    for line in ["--size 151x140x128 --trans NT --beta 2", "--size 149x132x128 --trans TN"] {
+        let record = harness().run(&format!("{line} --inputs integers"), &["split-k"]).unwrap().remove(0);
+        assert!(record.status == Status::Ok && record.sources.contains_key("sgemm/split-k.cl"), "{record:?}");
+    }
+}
+
+#[test]
 fn skinny_fits_its_rows_to_a_small_work_group() {
     let records = harness().run_each("--size 2000x3x40", &["skinny"], &[[("group".into(), 16)].into()]).unwrap();
     assert_eq!(records[0].status, Status::Ok, "{}", records[0].reason);

@@ -91,9 +91,11 @@ fn warp_tile_params(setup: &mut Setup, gemm: &Gemm) -> Result<Params> {
 /// Warp tiles whose work-groups cut k into `sharers` parts.
 pub(super) fn launch_shared(setup: &mut Setup, gemm: &Gemm, params: &Params, sharers: usize) -> Result<()> {
     let tiling = Tiling { sharers, ..Tiling::of_warps(params) };
-    let defines = params.defines().flag("WHOLE_TILES", tiling.divides(gemm));
+    let ([m, n, _], [tile_m, tile_n, _]) = (gemm.shape.sizes(), tiling.tile);
+    let is_whole = m >= tile_m && n >= tile_n && n.is_multiple_of(4) && tiling.divides_k(gemm);
+    let defines = params.defines().flag("WHOLE_TILES", is_whole);
     // Whole vectors that need not be read first are stored as fast from registers.
-    match sharers == 1 && gemm.shape.c.is_aligned() && gemm.shape.beta == 0.0 {
+    match sharers == 1 && gemm.shape.c.is_aligned() && gemm.shape.beta == 0.0 && is_whole == tiling.divides(gemm) {
         true => tiling.launch(setup, gemm, "warp-tile", defines),
         false => tiling.launch(setup, gemm, "split-k", defines.with("SHARERS", sharers)),
     }
@@ -136,11 +138,13 @@ impl Tiling {
     }
 
     fn divides(&self, gemm: &Gemm) -> bool {
-        let ([m, n, k], [tile_m, tile_n, tile_k]) = (gemm.shape.sizes(), self.tile);
-        let depths = [k, gemm.k_slice.unwrap_or(k)];
-        m.is_multiple_of(tile_m)
-            && n.is_multiple_of(tile_n)
-            && depths.iter().all(|k| k.is_multiple_of(tile_k * self.sharers))
+        let ([m, n, _], [tile_m, tile_n, _]) = (gemm.shape.sizes(), self.tile);
+        m.is_multiple_of(tile_m) && n.is_multiple_of(tile_n) && self.divides_k(gemm)
+    }
+
+    fn divides_k(&self, gemm: &Gemm) -> bool {
+        let k = gemm.shape.a.cols;
+        [k, gemm.k_slice.unwrap_or(k)].iter().all(|k| k.is_multiple_of(self.tile[2] * self.sharers))
     }
 
     /// The size of a row of a work-group, or a skip if the device has no room for one.
