@@ -12,9 +12,9 @@ pub fn split_k(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
     const NAMES: [&str; 7] = ["tile_m", "tile_n", "tile_k", "item_m", "item_n", "sharers", "slices"];
     let (costs, task, units) = (Costs::of(setup, "sgemm/split-k")?, gemm.task(), setup.device().compute_units);
     let candidates = costs.shapes.iter().flat_map(|shape| {
-        let (group, most) =
-            (shape[0] / shape[3] * (shape[1] / shape[4]), if shape[3] * shape[4] < 64 { 512 } else { 256 });
-        let sharers = [1, 2, 4, 8].into_iter().filter(move |sharers| sharers * group <= most);
+        let group = shape[0] / shape[3] * (shape[1] / shape[4]);
+        let sizes = if shape[3] * shape[4] < 64 { 64..=512 } else { 128..=256 };
+        let sharers = [1, 2, 4, 8].into_iter().filter(move |sharers| sizes.contains(&(sharers * group)));
         sharers.flat_map(move |sharers| {
             let derived =
                 move |slices| Vec::from_iter(NAMES.into_iter().zip([&shape[..], &[sharers, slices]].concat()));
