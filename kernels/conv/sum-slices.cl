@@ -11,7 +11,7 @@ kernel void sum_slices(global const float *restrict slices, global const float *
         return;
 
     float sums[OWN] = {0.0f}, values[OWN];
-#pragma unroll 16
+#pragma unroll 32
     for (int slice = 0; slice < SLICES; slice++) {
         read_vector(values, slices + slice * OUTPUT_LEN + first, true, OWN);
 #pragma unroll

@@ -20,6 +20,10 @@ INLINE float2 read_shared(uint address) {
 // A barrier in shared memory that opens when one expected copy has arrived.
 INLINE void arrival_init(uint arrival) {
     __asm__ volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(arrival) : "memory");
+}
+
+// Lets the copy engine see such barriers.
+INLINE void publish_arrivals(void) {
     __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 

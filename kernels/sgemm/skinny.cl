@@ -14,6 +14,8 @@
 #define SHARERS (GROUP / QUADS)
 // The distance along k between the blocks of a work-item.
 #define STRIDE (4 * SHARERS)
+// That between the four k of a block. If A cannot be read in vectors, neighbouring work-items take neighbouring k.
+#define GAP ((A_ALONG_K & !A_ALIGNED) ? SHARERS : 1)
 // The columns that pass through local memory together, their sums, and the work-items that first add up each of those.
 #define PASS (COLUMNS < 4 ? COLUMNS : 4)
 #define OUTPUTS (PASS * QUADS * 4)
@@ -21,18 +23,19 @@
 
 // Four outer indices by four k. values[i] holds the four k of outer index i.
 INLINE void read_block(float4 *values, int count, Operand x, int outer, int k) {
-    if (x.along_k) {
+    if (x.along_k & (GAP == 1)) {
 #pragma unroll
         for (int i = 0; i < count; i++)
             values[i] = quad_or_zero(x, outer + i, k);
-    } else if (count < 4) {
+    } else if (x.along_k || count < 4) {
 #pragma unroll
         for (int i = 0; i < count; i++)
-            values[i] = (float4)(element_or_zero(x, outer + i, k), element_or_zero(x, outer + i, k + 1),
-                                 element_or_zero(x, outer + i, k + 2), element_or_zero(x, outer + i, k + 3));
+            values[i] =
+                (float4)(element_or_zero(x, outer + i, k), element_or_zero(x, outer + i, k + GAP),
+                         element_or_zero(x, outer + i, k + 2 * GAP), element_or_zero(x, outer + i, k + 3 * GAP));
     } else {
-        const float4 k0 = quad_or_zero(x, outer, k), k1 = quad_or_zero(x, outer, k + 1);
-        const float4 k2 = quad_or_zero(x, outer, k + 2), k3 = quad_or_zero(x, outer, k + 3);
+        const float4 k0 = quad_or_zero(x, outer, k), k1 = quad_or_zero(x, outer, k + GAP);
+        const float4 k2 = quad_or_zero(x, outer, k + 2 * GAP), k3 = quad_or_zero(x, outer, k + 3 * GAP);
 #pragma unroll
         for (int i = 0; i < 4; i++)
             values[i] = (float4)(component(k0, i), component(k1, i), component(k2, i), component(k3, i));
@@ -61,7 +64,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void skinny(GEMM_PARAM
     // Neighbouring work-items read neighbouring parts of A, and those of a warp share their parts of B.
     const uint id = get_local_id(0), run = g.a.along_k ? min(8, SHARERS) : 1;
     const uint y = id / run % QUADS * 4, sharer = id / run / QUADS * run + id % run;
-    Operand own_a = from(g.a, row0 + y, 4 * sharer), own_b = from(g.b, col0, 4 * sharer);
+    const uint first_k = GAP == 1 ? 4 * sharer : sharer;
+    Operand own_a = from(g.a, row0 + y, first_k), own_b = from(g.b, col0, first_k);
 
     float sums[COLUMNS][4] = {{0.0f}};
     while (own_a.depth > 0) {

@@ -41,7 +41,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, SHARERS, 1))) void split_k(GEM
 #pragma unroll
         for (int i = 0; i < ITEM_M * ITEM_N; i += 4) {
             const uint r = i / ITEM_N, s = i % ITEM_N;
-            const uint row = 4 * (own.y + r / 4 * own.y_step) + r % 4 - up - first, col = 4 * (own.x + s / 4 * own.x_step) - left;
+            const uint row = 4 * (own.y + r / 4 * own.y_step) + r % 4 - up - first,
+                       col = 4 * (own.x + s / 4 * own.x_step) - left;
             if (row < PASS_ROWS && col < TILE_N)
                 stage_run(staged_at(tile, sharer, row, col), &sums[r][s], 4);
         }

@@ -156,13 +156,12 @@ INLINE void multiply_tiles(Gemm g, Schedule schedule, Ring ring, Stored stored, 
     const uint warpgroup = get_local_id(0) / 128;
     const bool copies = get_local_id(0) == 128;
     Span span = span_at(schedule, 0);
+    start_span(&ring, span);
+    // This comes before any load, which its fence would wait for.
+    if (copies)
+        start_ring(&ring, schedule);
     Feed feed = {.rows = rows_of(g, span), .left = span.steps};
     fetch(&feed, g, schedule, stored);
-    start_span(&ring, span);
-    for (uint stage = 0; copies && stage < STAGES; stage++) {
-        arrival_init(arrival_of(ring, stage));
-        refill(&ring, schedule);
-    }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (warpgroup == 1)
         turn_signal(1);

@@ -48,3 +48,13 @@ INLINE void refill(Ring *ring, Schedule schedule) {
     if (PERSISTENT && ring->left == 0)
         start_span(ring, span_at(schedule, ++ring->span));
 }
+
+// Sets the barriers up, and starts the first copies.
+INLINE void start_ring(Ring *ring, Schedule schedule) {
+#pragma unroll
+    for (uint stage = 0; stage < STAGES; stage++)
+        arrival_init(arrival_of(*ring, stage));
+    publish_arrivals();
+    for (uint stage = 0; stage < STAGES; stage++)
+        refill(ring, schedule);
+}

@@ -5,6 +5,10 @@ use kernelmark_gemm::{Shape, ladder};
 use kernelmark_harness::{Grid, Result, Setup, require};
 
 pub(crate) fn launch(setup: &mut Setup, conv: &Conv) -> Result<()> {
+    conv.perhaps_folded(setup, multiply)
+}
+
+fn multiply(setup: &mut Setup, conv: &Conv) -> Result<()> {
     let layer = &conv.layer;
     let derived = defaults(layer, setup);
     let params = setup.params("im2col-gemm/implicit", &derived)?;

@@ -8,15 +8,16 @@ use kernelmark_gemm::{Shape, warps};
 use kernelmark_harness::{Defines, Grid, Params, Result, Setup, require};
 
 pub(crate) fn tf32(setup: &mut Setup, conv: &Conv) -> Result<()> {
+    Format::Tf32.require(setup)?;
     by_warpgroups(setup, conv, Format::Tf32)
 }
 
 pub(crate) fn f16(setup: &mut Setup, conv: &Conv) -> Result<()> {
-    by_warpgroups(setup, conv, Format::F16)
+    Format::F16.require(setup)?;
+    conv.perhaps_folded(setup, |setup, conv| by_warpgroups(setup, conv, Format::F16))
 }
 
 fn by_warpgroups(setup: &mut Setup, conv: &Conv, format: Format) -> Result<()> {
-    format.require(setup)?;
     let (layer, units, depth) = (&conv.layer, setup.device().compute_units, format.step());
     let (costs, task) = (Costs::of(setup, &format!("im2col-gemm/{}", format.variant()))?, task(layer));
     let (inputs, taps) = (layer.batch * layer.size[0] * layer.size[1], layer.taps[0] * layer.taps[1]);

@@ -117,6 +117,21 @@ fn hopper_f16_gives_way_on_windows_that_are_mostly_padding() {
 }
 
 #[test]
+fn a_layer_with_few_filters_is_folded() {
+    let [_, gemm] = both();
+    let wide = passes_with(
+        &gemm,
+        "implicit",
+        "--layer n=2,c=8,h=9,w=13,k=3,r=5,s=7,pad=same --bias --activation relu6",
+        &[""],
+    );
+    let line = "--layer c=6,h=9,w=20,k=4,r=2,s=3,stride=2x3,pad=1x4:0,dilation=1x2,groups=2";
+    for record in wide.into_iter().chain(passes_with(&gemm, "implicit", line, &["fold=1 slices=2"])) {
+        assert!(record.sources.contains_key("conv/unfold.cl"));
+    }
+}
+
+#[test]
 fn patches_too_large_for_local_memory_go_by_bands() {
     let line = "--layer n=2,c=3,h=45,w=64,k=20,r=16,s=16,stride=16,pad=3x0 --bias";
     passes_with(&both()[0], "register-tile", line, &["strip=4 strips=32"]);

@@ -2,6 +2,7 @@
 
 mod case;
 mod families;
+mod fold;
 mod layer;
 mod offer;
 mod on_device;
