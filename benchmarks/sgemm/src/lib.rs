@@ -1,5 +1,5 @@
 //! Single-precision matrix multiplication in OpenCL, checked and timed: a ladder of kernels from one work-item per
-//! element to tensor cores, beside cuBLAS, CLBlast and OpenBLAS.
+//! element to tensor cores, beside cuBLAS, CLBlast, OpenBLAS and MKL.
 
 mod case;
 mod families;
@@ -7,7 +7,7 @@ mod inputs;
 
 use case::{Args, Case};
 use inputs::{GAP, Inputs, elements, gaps};
-use kernelmark_gemm::peers::{HostGemm, clblast, cublas, openblas};
+use kernelmark_gemm::peers::{HostGemm, cblas, clblast, cublas};
 use kernelmark_gemm::product::{Product, product};
 use kernelmark_gemm::{self as gemm, Gemm, Launcher, Layout, Shape, ladder};
 use kernelmark_harness::check::{Expected, Mismatch, Reference, Verdict};
@@ -89,7 +89,8 @@ impl Benchmark for Sgemm {
             Variant::peer("cublas", |setup, problem| cublas::sgemm(setup, &problem.on_host())),
             Variant::opencl_peer("clblast", |setup, problem: &Self| clblast::sgemm(setup, &problem.on_host()))
                 .left_out_of(&["quick", "default-cpu"]),
-            Variant::peer("openblas", |setup, problem| openblas::sgemm(setup, &problem.on_host())),
+            Variant::peer("openblas", |setup, problem| cblas::openblas(setup, &problem.on_host())),
+            extra(Variant::peer("mkl", |setup, problem| cblas::mkl(setup, &problem.on_host()))),
         ]
     }
 

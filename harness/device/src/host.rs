@@ -7,10 +7,14 @@ use std::time::{Duration, Instant};
 
 /// The elements of the guard band on each side of the output.
 const GUARD: usize = 1024;
+/// The bytes of a cache line.
+const LINE: usize = 64;
 
 /// A function of the host as a variant.
 pub struct HostRunner<T, F> {
     memory: Vec<T>,
+    /// Where the first guard band begins, so that the output starts on a cache line, as an OpenCL buffer does.
+    start: usize,
     initial: Option<Vec<T>>,
     launch: F,
 }
@@ -18,8 +22,10 @@ pub struct HostRunner<T, F> {
 impl<T: Element, F> HostRunner<T, F> {
     /// For an output of `len` elements, which starts each launch as `initial` if there is one.
     pub fn new(len: usize, initial: Option<&[T]>, launch: F) -> Self {
-        let memory = [Self::band(), bytemuck::zeroed_vec(len), Self::band()].concat();
-        Self { memory, initial: initial.map(<[T]>::to_vec), launch }
+        let mut memory = Vec::<T>::with_capacity(LINE + len + 2 * GUARD);
+        let start = memory.as_ptr().align_offset(LINE).min(LINE);
+        memory.extend([bytemuck::zeroed_vec(start), Self::band(), bytemuck::zeroed_vec(len), Self::band()].concat());
+        Self { memory, start, initial: initial.map(<[T]>::to_vec), launch }
     }
 
     fn band() -> Vec<T> {
@@ -27,7 +33,7 @@ impl<T: Element, F> HostRunner<T, F> {
     }
 
     fn output(&self) -> std::ops::Range<usize> {
-        GUARD..self.memory.len() - GUARD
+        self.start + GUARD..self.memory.len() - GUARD
     }
 }
 
@@ -79,7 +85,7 @@ impl<T: Element, F: FnMut(&mut [T])> Runner for HostRunner<T, F> {
     }
 
     fn read_back(&mut self) -> Result<Readback> {
-        let bands = [&self.memory[..GUARD], &self.memory[self.output().end..]];
+        let bands = [&self.memory[self.start..][..GUARD], &self.memory[self.output().end..]];
         let intact = bands.map(bytemuck::cast_slice::<T, u8>) == [bytemuck::cast_slice::<T, u8>(&Self::band()); 2];
         Ok(Readback {
             outputs: Outputs::default().with(self.memory[self.output()].to_vec()),

@@ -14,6 +14,8 @@ pub fn list() -> Result<Vec<DeviceInfo>> {
 }
 
 pub(super) fn discover() -> Result<Vec<(Device, DeviceInfo)>> {
+    #[cfg(target_os = "linux")]
+    crate::cxx_runtime::load_newest();
     let platforms = match opencl3::platform::get_platforms() {
         Ok(platforms) => platforms,
         Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) => return Err(none("there is no OpenCL loader (libOpenCL)")),

@@ -7,6 +7,8 @@ mod buffer;
 mod clock;
 mod contents;
 mod context;
+#[cfg(target_os = "linux")]
+mod cxx_runtime;
 mod grid;
 mod handle;
 mod host;

@@ -9,7 +9,7 @@ const PREFIXES: &[&str] = &[
     "CL_CONFIG_", "IGC_", "NEO_", "NEORead", "ZE_",
     "AMD_OCL_", "AMD_COMGR_", "GPU_MAX_", "GPU_DEVICE_", "HSA_", "ROCR_", "HIP_VISIBLE_",
     "CUDA_CACHE_", "CUDA_VISIBLE_", "CUDA_DEVICE_", "CUDA_LAUNCH_", "CUDA_MODULE_", "NVIDIA_TF32_",
-    "CUBLAS", "CUDNN_", "CLBLAST_", "OPENBLAS_", "OMP_",
+    "CUBLAS", "CUDNN_", "CLBLAST_", "OPENBLAS_", "MKL_", "ONEDNN_", "DNNL_", "OMP_", "GOMP_", "KMP_",
 ];
 /// Other programs use these prefixes too.
 const SECRETS: [&str; 6] = ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL"];

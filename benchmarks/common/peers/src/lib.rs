@@ -3,8 +3,11 @@
 
 mod cuda;
 mod cuda_runner;
+mod host;
 mod library;
+pub mod mkl;
 
 pub use cuda::{Cleanup, Cuda, Memory};
 pub use cuda_runner::{CudaRunner, Launch, Output};
+pub use host::{Aligned, host_threads, threads_in_words};
 pub use library::{Library, Pointer, dotted};

@@ -33,7 +33,13 @@ impl Library {
         let mut reasons = Vec::new();
         for path in &paths {
             // SAFETY: loading runs the library's initialisers, which are trusted as those of any linked library are.
-            let Ok(loaded) = (unsafe { libloading::Library::new(path) }) else { continue };
+            let loaded = match unsafe { libloading::Library::new(path) } {
+                Ok(loaded) => loaded,
+                Err(why) => {
+                    reasons.extend(path.is_file().then(|| format!("{} cannot be loaded: {why}", path.display())));
+                    continue;
+                }
+            };
             match serve(Self { name, inner: Box::leak(Box::new(loaded)) }) {
                 Err(Error::Driver(why)) => reasons.push(format!("cannot serve this device: {why}")),
                 Err(Error::Unsupported(why)) => reasons.push(why),

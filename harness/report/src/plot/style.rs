@@ -23,9 +23,10 @@ const PORTABLE: &[RGBColor] = &[
     RGBColor(51, 34, 119),
     RGBColor(68, 34, 85),
     RGBColor(0, 221, 255),
+    RGBColor(187, 0, 255),
 ];
 const PTX: &[RGBColor] = &[RGBColor(0, 158, 115), RGBColor(17, 85, 51), RGBColor(102, 102, 0)];
-const PEERS: &[RGBColor] = &[RGBColor(213, 94, 0), RGBColor(230, 159, 0), RGBColor(136, 34, 34)];
+const PEERS: &[RGBColor] = &[RGBColor(213, 94, 0), RGBColor(230, 159, 0), RGBColor(136, 34, 34), RGBColor(170, 17, 0)];
 
 /// The corners of a mark around its centre.
 pub(super) type Shape = &'static [(i32, i32)];
@@ -33,7 +34,12 @@ pub(super) const SQUARE: Shape = &[(-4, -4), (4, -4), (4, 4), (-4, 4)];
 pub(super) const DIAMOND: Shape = &[(0, -6), (6, 0), (0, 6), (-6, 0)];
 pub(super) const UPRIGHT: Shape = &[(-1, -9), (1, -9), (1, 9), (-1, 9)];
 const ROUND: Shape = &[(-2, -5), (2, -5), (5, -2), (5, 2), (2, 5), (-2, 5), (-5, 2), (-5, -2)];
-const TRIANGLES: [Shape; 3] = [&[(0, -6), (6, 5), (-6, 5)], &[(0, 6), (6, -5), (-6, -5)], &[(-5, -6), (6, 0), (-5, 6)]];
+const TRIANGLES: [Shape; 4] = [
+    &[(0, -6), (6, 5), (-6, 5)],
+    &[(0, 6), (6, -5), (-6, -5)],
+    &[(-5, -6), (6, 0), (-5, 6)],
+    &[(5, -6), (-6, 0), (5, 6)],
+];
 
 /// How something is drawn. Portable variants are solid, PTX ones hatched or edged in black, and peers hollow.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,7 +75,7 @@ impl Styles {
                 (PORTABLE[place % PORTABLE.len()], [ROUND, SQUARE, TRIANGLES[0], TRIANGLES[1]][place % 4])
             }
             (_, Kind::OpenclPtx) => (PTX[place % PTX.len()], [ROUND, SQUARE, DIAMOND][place % 3]),
-            (_, Kind::Peer) => (PEERS[place % PEERS.len()], TRIANGLES[place % 3]),
+            (_, Kind::Peer) => (PEERS[place % PEERS.len()], TRIANGLES[place % TRIANGLES.len()]),
         };
         Style { colour, shape, kind }
     }

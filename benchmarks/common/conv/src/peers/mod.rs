@@ -3,6 +3,7 @@
 
 pub mod clblast;
 pub mod cudnn;
+pub mod onednn;
 
 use crate::Layer;
 use kernelmark_bench::{Result, require};

@@ -1,10 +1,10 @@
 //! Other people's matrix products.
 #![allow(unsafe_code)]
 
+pub mod cblas;
 pub mod clblast;
 pub mod cublas;
 mod cublas_lt;
-pub mod openblas;
 
 use crate::Shape;
 
