@@ -58,25 +58,3 @@ pub(crate) fn depthwise(setup: &mut Setup, conv: &Conv) -> Result<()> {
     let program = setup.program("direct-conv/depthwise.cl", &conv.defines().and(params.defines()))?;
     conv.launch(setup, &program, "depthwise", Grid::covering([items], [group]), &weights)
 }
-
-pub(crate) fn simd(setup: &mut Setup, conv: &Conv) -> Result<()> {
-    require!(setup.device().is_cpu(), "is for CPUs");
-    let (layer, filters) = (&conv.layer, conv.layer.group_filters());
-    require!(layer.taps[1] <= MAX_UNROLLED_TAPS, "is for filters up to {MAX_UNROLLED_TAPS} wide");
-    let most_filters = if setup.device().vector_width >= 16 { 12 } else { 6 };
-    let params = setup.params("direct-conv/simd", &[("item_filters", filters.min(most_filters))])?;
-    let (rows, item_filters, [down, across]) = (params["rows"], params["item_filters"], layer.out_size());
-    let spread_rows = layer.reach(0, down.next_multiple_of(rows));
-    let phase_length = layer.reach(1, across.next_multiple_of(params["lanes"])).div_ceil(layer.stride[1]);
-    let plane = spread_rows.saturating_mul(layer.stride[1] * phase_length);
-    require!(plane < 1 << 31, "indexes a padded plane in 32 bits");
-    let spread = conv.scratch(setup, plane.saturating_mul(layer.batch * layer.channels))?;
-
-    let blocks = filters.div_ceil(item_filters);
-    let weights = setup.prepare(|| conv.packed([blocks, layer.terms(), item_filters], 1));
-    let defines = params.defines().with("SPREAD_ROWS", spread_rows).with("PHASE_LENGTH", phase_length);
-    let program = setup.program("direct-conv/simd.cl", &conv.defines().and(defines))?;
-    setup.launch(&program, "spread", Grid::groups([layer.channels, layer.batch], [1, 1]), &[&conv.input, &spread])?;
-    let grid = Grid::groups([down.div_ceil(rows), layer.groups * blocks, layer.batch], [1, 1, 1]);
-    conv.reading(spread).launch(setup, &program, "simd", grid, &weights)
-}

@@ -1,5 +1,6 @@
 //! Direct convolution in OpenCL, checked and timed, on network layers and on images.
 
+mod cpu;
 mod destination;
 mod filter;
 mod kernels;
@@ -8,7 +9,7 @@ mod register_tile;
 
 use destination::Destination;
 use filter::Filters;
-use kernelmark_conv::peers::{clblast, cudnn};
+use kernelmark_conv::peers::{clblast, cudnn, onednn};
 use kernelmark_conv::{self as conv, Between, Conv, Convolution, Launcher};
 use kernelmark_harness::check::{Expected, Verdict};
 use kernelmark_harness::record::Part;
@@ -79,8 +80,10 @@ impl kernelmark_harness::Case for Case {
     fn irrelevant_variants(&self) -> Vec<&'static str> {
         let has_channels =
             matches!(self, Self::Layer(case) if case.layers.iter().any(|layer| layer.group_channels() > 1));
-        let for_one_channel = ["depthwise", "float4"].into_iter().filter(|_| has_channels);
-        self.inner().irrelevant_variants().into_iter().chain(for_one_channel).collect()
+        let for_one_channel = ["depthwise", "float4", "channels"].into_iter().filter(|_| has_channels);
+        let is_pointwise = matches!(self, Self::Layer(case) if case.layers.iter().all(conv::Layer::is_pointwise));
+        let for_others = for_one_channel.chain((!is_pointwise).then_some("pointwise"));
+        self.inner().irrelevant_variants().into_iter().chain(for_others).collect()
     }
 }
 
@@ -132,7 +135,13 @@ impl Benchmark for DirectConv {
                 problem.convolution.launch(setup, register_tile::launch)
             }),
             Variant::portable("depthwise", |setup, problem| problem.convolution.launch(setup, kernels::depthwise)),
-            Variant::portable("simd", |setup, problem| problem.convolution.launch(setup, kernels::simd)),
+            Variant::portable("simd", |setup, problem| problem.convolution.launch(setup, cpu::simd)),
+            Variant::portable("blocked", |setup, problem: &Self| problem.convolution.launch(setup, cpu::blocked))
+                .left_out_of(&["quick"]),
+            Variant::portable("channels", |setup, problem: &Self| problem.convolution.launch(setup, cpu::channels))
+                .left_out_of(&["quick"]),
+            Variant::portable("pointwise", |setup, problem: &Self| problem.convolution.launch(setup, cpu::pointwise))
+                .left_out_of(&["quick"]),
             Variant::portable("transfers", |setup, problem| problem.chain(setup, Between::Transfers)),
             Variant::portable("svm", |setup, problem| problem.chain(setup, Between::Mapping)),
             Variant::portable("resident", |setup, problem| problem.chain(setup, Between::Nothing)),
@@ -140,6 +149,8 @@ impl Benchmark for DirectConv {
                 .left_out_of(&["quick"]),
             Variant::opencl_peer("clblast", |setup, problem: &Self| clblast::convgemm(setup, &problem.convolution))
                 .left_out_of(&["quick", "default-cpu"]),
+            Variant::peer("onednn", |setup, problem: &Self| onednn::convolve(setup, &problem.convolution))
+                .left_out_of(&["quick"]),
         ]
     }
 
@@ -175,7 +186,7 @@ impl DirectConv {
             let has_little_reuse = conv.layer.group_channels() == 1 && conv.layer.group_filters() <= 8;
             let depthwise = has_little_reuse.then_some(kernels::depthwise as Launcher);
             let launchers =
-                [Some(kernels::simd as Launcher), depthwise, Some(register_tile::launch), Some(kernels::naive)];
+                [Some(cpu::likeliest as Launcher), depthwise, Some(register_tile::launch), Some(kernels::naive)];
             conv.run_first(setup, &Vec::from_iter(launchers.into_iter().flatten()))
         })
     }

@@ -2,29 +2,23 @@
 
 use crate::chunks::in_chunks;
 use kernelmark_conv::Conv;
-use kernelmark_gemm::{self as gemm, Gemm, Launcher, Layout, Shape, Wrapper, ladder};
-use kernelmark_harness::{Grid, Result, Setup, require};
+use kernelmark_gemm::{Gemm, Launcher, Layout, Shape, Wrapper, ladder};
+use kernelmark_harness::{Grid, Result, Setup};
 
 pub(crate) fn baseline(setup: &mut Setup, conv: &Conv) -> Result<()> {
-    launch(setup, conv, ladder::baseline, 1)
+    launch(setup, conv, ladder::baseline)
 }
 
 pub(crate) fn warp_tile(setup: &mut Setup, conv: &Conv) -> Result<()> {
-    launch(setup, conv, ladder::warp_tile, 1)
+    launch(setup, conv, ladder::warp_tile)
 }
 
-pub(crate) fn packed(setup: &mut Setup, conv: &Conv) -> Result<()> {
-    require!(setup.device().is_cpu(), "is for CPUs");
-    launch(setup, conv, gemm::packed, 2)
-}
-
-/// With `multiply`, the workspace holds that many `copies` of the matrix.
-fn launch(setup: &mut Setup, conv: &Conv, multiply: Launcher, copies: usize) -> Result<()> {
+fn launch(setup: &mut Setup, conv: &Conv, multiply: Launcher) -> Result<()> {
     let layer = &conv.layer;
     let (m, k, rows) = (layer.group_filters(), layer.terms(), layer.groups * layer.terms());
     let weights = setup.input(&[conv.weights, conv.bias].concat())?;
     let program = setup.program("im2col-gemm/im2col.cl", &conv.defines())?;
-    in_chunks(setup, conv, [layer.pixels(), copies * (rows + 1)], |setup, first, n| {
+    in_chunks(setup, conv, [layer.pixels(), rows + 1], |setup, first, n| {
         let (matrix, grid) =
             (setup.scratch(rows * n)?, Grid::covering([n, layer.channels], [setup.group_size(256), 1]));
         setup.launch(&program, "im2col", grid, &[&conv.input, &matrix, &(first as u32), &(n as u32)])?;

@@ -7,8 +7,8 @@ mod implicit;
 mod tensor;
 mod winograd;
 
-use kernelmark_conv::peers::{clblast, cudnn};
-use kernelmark_conv::{Args, Between, Case, Conv, Convolution};
+use kernelmark_conv::peers::{clblast, cudnn, onednn};
+use kernelmark_conv::{Args, Between, Case, Conv, Convolution, packed};
 use kernelmark_harness::check::{Expected, Verdict};
 use kernelmark_harness::{Array, Assets, Benchmark, Offer, Outputs, Result, Setup, Variant, Work};
 
@@ -51,7 +51,7 @@ impl Benchmark for Im2colGemm {
         vec![
             Variant::portable("baseline", |setup, problem| problem.0.launch(setup, explicit::baseline)),
             Variant::portable("warp-tile", |setup, problem| problem.0.launch(setup, explicit::warp_tile)),
-            Variant::portable("packed", |setup, problem| problem.0.launch(setup, explicit::packed)),
+            Variant::portable("packed", |setup, problem| problem.0.launch(setup, packed::launch)),
             Variant::portable("implicit", |setup, problem: &Self| problem.0.launch(setup, implicit::launch))
                 .left_out_of(&["quick"]),
             Variant::ptx("tensor", |setup, problem| problem.0.launch(setup, tensor::tf32)),
@@ -69,6 +69,8 @@ impl Benchmark for Im2colGemm {
             Variant::peer("cudnn", |setup, problem: &Self| cudnn::convolve(setup, &problem.0)).left_out_of(&["quick"]),
             Variant::opencl_peer("clblast", |setup, problem: &Self| clblast::convgemm(setup, &problem.0))
                 .left_out_of(&["quick", "default-cpu"]),
+            Variant::peer("onednn", |setup, problem: &Self| onednn::convolve(setup, &problem.0))
+                .left_out_of(&["quick"]),
         ]
     }
 
@@ -95,5 +97,5 @@ impl Benchmark for Im2colGemm {
 
 /// A layer of a chain, with the first of the likeliest kernels that takes it.
 fn best(setup: &mut Setup, conv: &Conv) -> Result<()> {
-    conv.run_first(setup, &[explicit::packed, tensor::f16, implicit::launch, explicit::baseline])
+    conv.run_first(setup, &[packed::launch, tensor::f16, implicit::launch, explicit::baseline])
 }

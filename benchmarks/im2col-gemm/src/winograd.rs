@@ -22,7 +22,7 @@ pub(crate) fn launch(setup: &mut Setup, conv: &Conv) -> Result<()> {
     // Whole groups of four let the GEMM move vectors.
     let tiles =
         (layer.batch * layer.out_size().map(|size| size.div_ceil(4)).iter().product::<usize>()).next_multiple_of(4);
-    let floats = POINTS * (layer.channels + layer.filters + if on_cpu { layer.channels + 1 } else { 0 });
+    let floats = POINTS * (layer.channels + layer.filters);
     in_chunks(setup, conv, [tiles, floats], |setup, first, n| {
         let (inputs, products) =
             (setup.scratch(POINTS * layer.channels * n)?, setup.scratch(POINTS * layer.filters * n)?);

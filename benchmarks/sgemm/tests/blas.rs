@@ -152,6 +152,24 @@ fn oblong_tiles_on_oblong_problems() {
     }
 }
 
+/// The second product needs B transposed and A packed. Both have several passes.
+#[test]
+fn packed_with_vectors_of_every_width_and_b_in_place_or_not() {
+    let mut harness = harness();
+    let widths = if harness.device().is_cpu() { &[(4, 1), (8, 0), (16, 1)][..] } else { &[] };
+    for &(lanes, in_place) in widths {
+        for (trans, in_place) in [("NN", in_place), ("TT", 0)] {
+            let params = [("lanes", lanes), ("in_place", in_place), ("block_k", 64)];
+            harness.settings.params = params.map(|(name, value)| (name.into(), value)).into();
+            all_pass(
+                &harness,
+                &["packed"],
+                &format!("--size 29x83x150 --trans {trans} --alpha 2 --beta -3 --inputs integers"),
+            );
+        }
+    }
+}
+
 fn tiles_that_divide_the_problem(variants: &[&str]) {
     all_pass(&harness(), variants, "--size 256x384x64 --inputs integers");
 }
@@ -272,6 +290,12 @@ fn clblast_takes_every_layout() {
 #[ignore = "needs OpenBLAS, and a CPU as the default device"]
 fn openblas_takes_every_layout() {
     peer_takes_every_layout("openblas");
+}
+
+#[test]
+#[ignore = "needs MKL, and a CPU as the default device"]
+fn mkl_takes_every_layout() {
+    peer_takes_every_layout("mkl");
 }
 
 fn any_shape_and_layout(variants: &[&str]) {

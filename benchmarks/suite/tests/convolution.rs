@@ -22,7 +22,7 @@ fn portable_pass(line: &str) {
         let variants: Vec<_> = harness
             .variants()
             .into_iter()
-            .filter(|name| !TENSOR.contains(name) && !["clblast", "cudnn"].contains(name))
+            .filter(|name| !TENSOR.contains(name) && !["clblast", "cudnn", "onednn"].contains(name))
             .collect();
         let passed = harness.passing(line, &variants);
         assert!(passed.contains(&"auto".into()) && passed.contains(&"baseline".into()), "{line}: {passed:?}");
@@ -46,7 +46,13 @@ fn cudnn_passes(line: &str) {
     }
 }
 
-/// Makes three tests of each function: of the portable variants, of those for tensor cores, and of cuDNN.
+fn onednn_passes(line: &str) {
+    for harness in both() {
+        assert!(passes_with(&harness, "onednn", line, &[""])[0].detail.starts_with("oneDNN 3."));
+    }
+}
+
+/// Makes four tests of each function: of the portable variants, of those for tensor cores, of cuDNN and of oneDNN.
 macro_rules! for_every_variant {
     ($($layers:ident),* $(,)?) => {$(
         mod $layers {
@@ -65,6 +71,12 @@ macro_rules! for_every_variant {
             #[ignore = "needs an NVIDIA GPU and cuDNN"]
             fn cudnn_peer() {
                 super::$layers(super::cudnn_passes);
+            }
+
+            #[test]
+            #[ignore = "needs oneDNN, and a CPU as the default device"]
+            fn onednn_peer() {
+                super::$layers(super::onednn_passes);
             }
         }
     )*};
@@ -144,6 +156,16 @@ fn a_huge_stride_and_a_single_filter() {
     passes_with(&direct, "register-tile", "--layer c=3,h=8,w=8,k=1,r=3,s=3", &[""]);
 }
 
+/// On a CPU, the rows and columns between its taps would not fit in a window.
+#[test]
+fn a_huge_dilation() {
+    let line = "--layer c=2,h=640,w=650,k=4,r=3,s=3,pad=1,dilation=310x301";
+    let [direct, _] = both();
+    for variant in if direct.device().is_cpu() { &["simd", "blocked"][..] } else { &["auto"] } {
+        passes_with(&direct, variant, line, &[""]);
+    }
+}
+
 #[test]
 fn the_layers_of_a_chain_share_a_workspace_and_keep_within_it() {
     let ([_, gemm], layer) = (both(), "k=4,r=3,s=3,pad=1");
@@ -171,6 +193,31 @@ fn depthwise() {
         &["", "columns=2 rows=7"],
     );
     passes_with(&direct, "depthwise", "--layer c=1,h=9,w=18,k=2,r=2,s=3,stride=2,pad=1,dilation=3x2", &[""]);
+}
+
+/// Each is for a CPU with some width of vectors, and has several passes and blocks whose last is cut short.
+#[test]
+fn kernels_for_cpus_with_vectors_of_every_width() {
+    let [direct, gemm] = both();
+    if !direct.device().is_cpu() {
+        return;
+    }
+    let widths =
+        ["lanes=4", "lanes=8", "lanes=16"].map(|lanes| format!("{lanes} pass_terms=128 window_kib=8 block_k=64"));
+    let (widths, fused) = (widths.each_ref().map(String::as_str), "--bias --activation leaky-relu");
+    let deep = format!("--layer n=2,c=37,h=9,w=41,k=21,r=3,s=3,stride=1x2,pad=2:1x1:3,dilation=2x1 {fused}");
+    passes_with(&direct, "simd", &deep, &widths);
+    passes_with(&direct, "blocked", &deep, &widths);
+    passes_with(&gemm, "packed", &deep, &widths);
+    let one_pixel_over = ["rows=8 vectors=1 block_k=64 in_place=0", "rows=8 vectors=1 block_k=64 in_place=1"];
+    passes_with(&gemm, "packed", &format!("--layer c=70,h=7,w=7,k=13,r=1,s=1 {fused}"), &one_pixel_over);
+    passes_with(&direct, "pointwise", &format!("--layer n=2,c=140,h=5,w=15,k=26,r=1,s=1,groups=2 {fused}"), &widths);
+    passes_with(
+        &direct,
+        "channels",
+        &format!("--layer n=2,c=19,h=5,w=17,k=19,r=3,s=5,pad=2,groups=19 {fused}"),
+        &widths,
+    );
 }
 
 fn passes_in_slices(harness: &InProcess, variant: &str) {
@@ -220,12 +267,9 @@ fn hopper_tiles_of_every_kind() {
 fn a_small_workspace_is_used_in_chunks_and_never_exceeded() {
     let [direct, gemm] = both();
     let line = "--layer n=5,c=4,h=41,w=43,k=4,r=3,s=3,pad=1,groups=2 --bias --workspace 720KiB";
-    for variant in ["baseline", "warp-tile", "winograd"].into_iter().chain(gemm.device().is_cpu().then_some("packed")) {
+    for variant in ["baseline", "warp-tile", "winograd"] {
         for record in passes_with(&gemm, variant, line, &[""]) {
-            assert!(
-                record.detail.ends_with(" chunks") || variant == "winograd" && !gemm.device().is_cpu(),
-                "{variant}"
-            );
+            assert!(record.detail.ends_with(" chunks") || variant == "winograd", "{variant}");
             assert!((1..=720 << 10).contains(&record.costs.workspace_bytes), "{variant}");
         }
     }

@@ -58,10 +58,14 @@ impl Layer {
         Self { pad: [0, 1].map(|axis| total(axis) / 2), pad_end: [0, 1].map(|axis| total(axis).div_ceil(2)), ..self }
     }
 
+    /// Whether each output needs only the inputs at its own pixel.
+    pub fn is_pointwise(&self) -> bool {
+        [self.taps, self.stride] == [[1; 2]; 2] && [self.pad, self.pad_end] == [[0; 2]; 2]
+    }
+
     /// The same work on the same memory. If no filter reaches from one pixel to another, each plane is one row.
     pub fn flattened(self) -> Self {
-        let is_pointwise = [self.taps, self.stride] == [[1; 2]; 2] && [self.pad, self.pad_end] == [[0; 2]; 2];
-        if is_pointwise { Self { size: [1, self.size[0] * self.size[1]], ..self } } else { self }
+        if self.is_pointwise() { Self { size: [1, self.size[0] * self.size[1]], ..self } } else { self }
     }
 
     /// The products in one output.

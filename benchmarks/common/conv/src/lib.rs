@@ -6,6 +6,7 @@ mod fold;
 mod layer;
 mod offer;
 mod on_device;
+pub mod packed;
 pub mod peers;
 mod slices;
 mod smaller;

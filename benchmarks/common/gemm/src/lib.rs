@@ -1,6 +1,7 @@
 //! Matrix products for sgemm and for convolution: launching the kernels of `kernels/sgemm`, the reference and the peers.
 
 pub mod costs;
+pub mod cpu;
 pub mod ladder;
 mod packed;
 pub mod peers;
@@ -12,7 +13,7 @@ mod tensor;
 pub mod warpgroups;
 pub mod warps;
 
-pub use packed::packed;
+pub use packed::{Operands, Panels, packed};
 pub use shape::{Layout, Shape};
 pub use skinny::skinny;
 pub use split::split_k;

@@ -17,7 +17,8 @@ fn both_meet_in_one_plot_and_a_network_counts_every_listing() {
     let whole = finished.stdout.split("im2col-gemm: all 6 parts of mine take ").nth(1).expect(&finished.stdout);
     let ms: f64 = whole.split(' ').next().unwrap().parse().unwrap();
     assert!((ms / records[1].median_ms().unwrap() - 6.0).abs() < 0.06);
-    assert!(["workspace", "stages, ms", " + pack_b "].iter().all(|text| finished.stdout.contains(text)));
+    let (finished, _) = Sandbox::new().run(&format!("im2col-gemm --layer {LAYER} --quick --variant baseline"));
+    assert!(["workspace", "stages, ms", " + baseline "].iter().all(|text| finished.stdout.contains(text)));
 }
 
 #[test]
