@@ -303,7 +303,7 @@ fn a_chain_stays_on_the_device_or_visits_the_host() {
                 stages.iter().map(|stage| stage.name.as_str()).find(|name| ["transfers", "mapping"].contains(name));
             assert_eq!(
                 (visit, record.kind == Kind::OpenclPtx),
-                (stage, stages.iter().any(|stage| stage.name == "tensor"))
+                (stage, stages.iter().any(|stage| stage.name.starts_with("tensor")))
             );
         }
     }

@@ -222,7 +222,8 @@ static inline void round_trip(Buffer *buffer) {
 
 /* Signalling NaNs, which differ from buffer to buffer. */
 static inline unsigned char guard_byte(const Buffer *buffer, size_t at) {
-    const uint32_t words[2] = {0x7fa09090u + buffer->number % 64, (buffer->is_wide ? 0x7ff29090u : 0x7fa29090u) + buffer->number % 64};
+    const uint32_t words[2] = {0x7fa09090u + buffer->number % 64,
+                               (buffer->is_wide ? 0x7ff29090u : 0x7fa29090u) + buffer->number % 64};
     return ((const unsigned char *)words)[at % 8];
 }
 
