@@ -30,7 +30,7 @@ fn a_false_event_clock_gives_way_to_the_hosts_for_rows_and_peaks() {
     let mut sandbox = lying();
     for lie in ["slow", "constant", "fast"] {
         sandbox = sandbox.with("LIE", lie);
-        let (finished, records) = sandbox.run("sgemm --size 16 --quick --variant packed");
+        let (finished, records) = sandbox.run("sgemm --size 16 --trans TN --quick --variant packed");
         assert!(finished.code == 0 && is_timed_by_the_host(&records[0]), "{lie}: {}", finished.stderr);
         assert!(finished.stdout.contains("by the host's clock") && records[0].share_of_roof().unwrap() < 1.0);
         let (run, stages) = (sandbox.stored("out"), &records[0].timing.as_ref().unwrap().stages);

@@ -50,7 +50,7 @@ fn a_stale_or_damaged_cache_is_ignored_with_a_warning() {
         ignored(cause);
     }
     sandbox.write(name, &good);
-    sandbox.plant("sgemm/operands.cl", "// What every", "// What each");
+    sandbox.plant("sgemm/operands.cl", "#define ", "#define  ");
     ignored("sgemm/baseline.cl has changed");
 }
 
