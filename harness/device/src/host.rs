@@ -1,20 +1,16 @@
 //! A peer that runs on the host, timed by the host's clock.
 
 use crate::contents::partial_digest;
-use crate::{Element, GUARD_WORD, Outputs, POISON, Readback, Runner, Stale};
+use crate::{Aligned, Element, GUARD_WORD, Outputs, POISON, Readback, Runner, Stale};
 use kernelmark_model::{Mismatch, Result, Timer};
 use std::time::{Duration, Instant};
 
-/// The elements of the guard band on each side of the output.
+/// The elements of the guard band on each side of the output. They fill whole cache lines.
 const GUARD: usize = 1024;
-/// The bytes of a cache line.
-const LINE: usize = 64;
 
 /// A function of the host as a variant.
 pub struct HostRunner<T, F> {
-    memory: Vec<T>,
-    /// Where the first guard band begins, so that the output starts on a cache line, as an OpenCL buffer does.
-    start: usize,
+    memory: Aligned<T>,
     initial: Option<Vec<T>>,
     launch: F,
 }
@@ -22,10 +18,8 @@ pub struct HostRunner<T, F> {
 impl<T: Element, F> HostRunner<T, F> {
     /// For an output of `len` elements, which starts each launch as `initial` if there is one.
     pub fn new(len: usize, initial: Option<&[T]>, launch: F) -> Self {
-        let mut memory = Vec::<T>::with_capacity(LINE + len + 2 * GUARD);
-        let start = memory.as_ptr().align_offset(LINE).min(LINE);
-        memory.extend([bytemuck::zeroed_vec(start), Self::band(), bytemuck::zeroed_vec(len), Self::band()].concat());
-        Self { memory, start, initial: initial.map(<[T]>::to_vec), launch }
+        let memory = Aligned::new(&[Self::band(), bytemuck::zeroed_vec(len), Self::band()].concat());
+        Self { memory, initial: initial.map(<[T]>::to_vec), launch }
     }
 
     fn band() -> Vec<T> {
@@ -33,7 +27,7 @@ impl<T: Element, F> HostRunner<T, F> {
     }
 
     fn output(&self) -> std::ops::Range<usize> {
-        self.start + GUARD..self.memory.len() - GUARD
+        GUARD..self.memory.len() - GUARD
     }
 }
 
@@ -85,7 +79,7 @@ impl<T: Element, F: FnMut(&mut [T])> Runner for HostRunner<T, F> {
     }
 
     fn read_back(&mut self) -> Result<Readback> {
-        let bands = [&self.memory[self.start..][..GUARD], &self.memory[self.output().end..]];
+        let bands = [&self.memory[..GUARD], &self.memory[self.output().end..]];
         let intact = bands.map(bytemuck::cast_slice::<T, u8>) == [bytemuck::cast_slice::<T, u8>(&Self::band()); 2];
         Ok(Readback {
             outputs: Outputs::default().with(self.memory[self.output()].to_vec()),

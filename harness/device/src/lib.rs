@@ -1,6 +1,7 @@
 //! OpenCL behind typed buffers and checked arguments. Every OpenCL handle is here.
 #![allow(unsafe_code)]
 
+mod aligned;
 mod application;
 mod argument;
 mod buffer;
@@ -26,6 +27,7 @@ mod select;
 mod shared;
 mod step;
 
+pub use aligned::Aligned;
 pub use application::{Application, ApplicationRunner, Main};
 pub use argument::{Argument, Local, Parameter, Space, Value};
 pub use buffer::{Buffer, ELEMENT_NAMES, Element, GUARD_WORD, POISON};

@@ -9,5 +9,5 @@ pub mod mkl;
 
 pub use cuda::{Cleanup, Cuda, Memory};
 pub use cuda_runner::{CudaRunner, Launch, Output};
-pub use host::{Aligned, host_threads, threads_in_words};
+pub use host::{host_threads, threads_in_words};
 pub use library::{Library, Pointer, dotted};

@@ -1,8 +1,9 @@
 //! OpenBLAS and MKL, on the host.
 
 use super::{COLUMN_MAJOR, HostGemm, cblas_transpose};
+use kernelmark_bench::device::Aligned;
 use kernelmark_bench::{Result, Setup, require};
-use kernelmark_peers::{Aligned, Library, host_threads, threads_in_words};
+use kernelmark_peers::{Library, host_threads, threads_in_words};
 use std::ffi::{CStr, c_char};
 
 type Sgemm =

@@ -4,8 +4,9 @@ mod api;
 
 use crate::{Activation, Convolution, Filters};
 use api::{Dnnl, Format, Object, PostOp, Role, Step};
+use kernelmark_bench::device::Aligned;
 use kernelmark_bench::{Error, Result, Setup};
-use kernelmark_peers::{Aligned, host_threads};
+use kernelmark_peers::host_threads;
 use std::ptr::null_mut;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
