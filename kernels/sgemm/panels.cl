@@ -9,9 +9,8 @@
 //
 // IN_PLACE        1 if B is not packed, which pays where it is small or few rows use it. Its rows must then be
 //                 contiguous, and at least a vector long
-// LAST_COLUMN     1 if one column is left after the last whole vector, as of 7 x 7 pixels, and is computed in vectors
-// of
-//                 rows. A must then be in panels of eight
+// LAST_COLUMN     1 if one column is left after the last whole vector, as of 7 x 7 pixels, and is computed in
+//                 vectors of rows. A must then be in panels of eight
 // LANES           the floats in a vector
 // ROWS, VECTORS   the patch in registers; COLUMNS is VECTORS LANES
 // PANELS_N        the most panels of B that a work-item packs

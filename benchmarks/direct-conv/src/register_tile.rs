@@ -8,8 +8,7 @@ use kernelmark_harness::{Grid, Result, Setup, require};
 const BUFFER_BYTES: usize = 24 << 10;
 
 pub(crate) fn launch(setup: &mut Setup, conv: &Conv) -> Result<()> {
-    let conv = &mut conv.clone();
-    conv.layer = conv.layer.flattened();
+    let conv = &conv.with_layer(conv.layer.flattened());
     let layer = &conv.layer;
     let derived = defaults(layer, setup);
     let params = setup.params("direct-conv/register-tile", &derived)?;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 const TERM_DEBT: f32 = 1.04;
 const FULL_WEIGHT: f32 = 512.0;
 
-/// The stages of steps of `[term][filter]`. Those of `ones` say which weights are real, and not padding.
+/// The stages of steps of `[term][filter]`. In f16, those of `ones` say which weights are real, and not padding.
 pub(crate) fn split(tiling: &Tiling, packed: &[f32], ones: &[f32]) -> Vec<u32> {
     let (width, step) = (tiling.width(), tiling.format.step());
     let mut words = vec![0; packed.len() / (step * tiling.tile_n) * tiling.stage_words()];

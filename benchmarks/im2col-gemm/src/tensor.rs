@@ -45,10 +45,14 @@ fn by_warpgroups(setup: &mut Setup, conv: &Conv, format: Format) -> Result<()> {
     conv.in_slices(setup, steps, params["slices"], |setup, conv, slices, steps| {
         let shape = [layer.group_filters().div_ceil(tiling.width()), slices * steps * depth, tiling.width()];
         let (plain, weight_halves) = setup.prepare(|| {
-            let (plain, ones) = (conv.packed(shape, run), vec![1.0; conv.weights.len()]);
-            let halves = halves::split(&tiling, &plain, &conv.weighted(&ones).packed(shape, run));
-            // Only f16 may have to start again from the plain ones.
-            (if format == Format::F16 { plain } else { Vec::new() }, halves)
+            let plain = conv.packed(shape, run);
+            // Only f16 weighs the real terms, and may have to start again from the plain weights.
+            if format == Format::Tf32 {
+                return (Vec::new(), halves::split(&tiling, &plain, &[]));
+            }
+            let ones = conv.weighted(&vec![1.0; conv.weights.len()]).packed(shape, run);
+            let halves = halves::split(&tiling, &plain, &ones);
+            (plain, halves)
         });
         let parts = layer.groups * slices;
         let schedule = tiling.schedule([layer.pixels(), layer.group_filters(), steps], parts, units);

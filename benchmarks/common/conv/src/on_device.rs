@@ -58,9 +58,9 @@ impl Conv<'_> {
         })
     }
 
-    /// The same layer with another input, such as a rearranged copy.
-    pub fn reading(&self, input: Buffer<f32>) -> Self {
-        Self { input, ..self.clone() }
+    /// The same memory as that of another layer.
+    pub fn with_layer(&self, layer: Layer) -> Self {
+        Self { layer, ..self.clone() }
     }
 
     /// The same layer with other weights.

@@ -142,6 +142,19 @@ impl Task {
         slices
     }
 
+    /// A candidate for each of those. `names` are of the values of `shape`, which starts with its tile, and then of the
+    /// sharers and the slices.
+    pub(crate) fn sliced(
+        &self,
+        names: [&'static str; 7],
+        (shape, sharers): (&[usize], usize),
+        units: usize,
+        times: usize,
+    ) -> Vec<Derived> {
+        let derived = |slices| Vec::from_iter(names.into_iter().zip([shape, &[sharers, slices]].concat()));
+        self.slices([shape[0], shape[1]], units, times).into_iter().map(derived).collect()
+    }
+
     /// The slices that `wanted` give if each is a `multiple` long, and their length.
     pub fn cut(&self, wanted: usize, multiple: usize) -> [usize; 2] {
         let each = self.sizes[2].div_ceil(wanted).next_multiple_of(multiple).min(self.sizes[2]);

@@ -15,11 +15,7 @@ pub fn split_k(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
         let group = shape[0] / shape[3] * (shape[1] / shape[4]);
         let sizes = if shape[3] * shape[4] < 64 { 64..=512 } else { 128..=256 };
         let sharers = [1, 2, 4, 8].into_iter().filter(move |sharers| sizes.contains(&(sharers * group)));
-        sharers.flat_map(move |sharers| {
-            let derived =
-                move |slices| Vec::from_iter(NAMES.into_iter().zip([&shape[..], &[sharers, slices]].concat()));
-            task.slices([shape[0], shape[1]], units, 8).into_iter().map(derived)
-        })
+        sharers.flat_map(move |sharers| task.sliced(NAMES, (shape, sharers), units, 8))
     });
     let tables = ["sgemm/warp-tile", "sgemm/split-k", "sgemm/split"];
     let [params, within, cut] = costs.choose(setup, (&task, tables), candidates, |setup, [params, within, cut]| {

@@ -28,11 +28,7 @@ pub fn candidates(costs: &Costs, task: Task, units: usize) -> impl Iterator<Item
         let warps = shape[0] / shape[2] * (shape[1] / shape[3]);
         let most = if shape[2] * shape[3] * shape[4] <= 32 * 16 * 16 && shape[2] < 64 { 16 } else { 8 };
         let sharers = [1, 2, 4, 8, 16].into_iter().filter(move |sharers| (3..=most).contains(&(sharers * warps)));
-        sharers.flat_map(move |sharers| {
-            let derived =
-                move |slices| Vec::from_iter(NAMES.into_iter().zip([&shape[..], &[sharers, slices]].concat()));
-            task.slices([shape[0], shape[1]], units, most * 3 / 2 / (sharers * warps)).into_iter().map(derived)
-        })
+        sharers.flat_map(move |sharers| task.sliced(NAMES, (shape, sharers), units, most * 3 / 2 / (sharers * warps)))
     })
 }
 

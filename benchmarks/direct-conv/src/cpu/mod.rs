@@ -35,7 +35,7 @@ pub(crate) fn likeliest(setup: &mut Setup, conv: &Conv) -> Result<()> {
 
 /// Vectors of pixels.
 pub(crate) fn simd(setup: &mut Setup, conv: &Conv) -> Result<()> {
-    let (cpu, conv) = (Cpu::of(setup)?, &with_layer(conv, conv.layer.flattened()));
+    let (cpu, conv) = (Cpu::of(setup)?, &conv.with_layer(conv.layer.flattened()));
     let (layer, [down, across]) = (&conv.layer, conv.layer.out_size());
     let shapes = (1..=MAX_SIDE).flat_map(|rows| (1..=4).map(move |vectors| [rows, vectors]));
     let tiles = shapes.flat_map(|[rows, vectors]| [1, 2, 3, 4, 5, 6, 8, 12].map(|filters| [rows, vectors, filters]));
@@ -57,7 +57,7 @@ pub(crate) fn simd(setup: &mut Setup, conv: &Conv) -> Result<()> {
 
 /// Vectors of filters.
 pub(crate) fn blocked(setup: &mut Setup, conv: &Conv) -> Result<()> {
-    let (cpu, conv) = (Cpu::of(setup)?, &with_layer(conv, conv.layer.flattened()));
+    let (cpu, conv) = (Cpu::of(setup)?, &conv.with_layer(conv.layer.flattened()));
     let (layer, [_, across]) = (&conv.layer, conv.layer.out_size());
     require!(layer.group_filters() >= 4, "is for groups of at least 4 filters");
     // Each column of taps makes more code for the tiles at the ends of a row.
@@ -90,7 +90,7 @@ pub(crate) fn channels(setup: &mut Setup, conv: &Conv) -> Result<()> {
     let is_small = across <= MAX_WIDTHS[0] && layer.taps[1] <= MAX_WIDTHS[1] && (pixels + lanes) * lanes <= MAX_PRIVATE;
     require!(is_small, "is for small planes and filters");
     let (blocks, ungrouped) = (layer.channels.div_ceil(lanes), Layer { groups: 1, channels: 1, ..layer });
-    let weights = setup.prepare(|| with_layer(conv, ungrouped).packed([blocks, layer.terms(), lanes], 1));
+    let weights = setup.prepare(|| conv.with_layer(ungrouped).packed([blocks, layer.terms(), lanes], 1));
     launch(setup, conv, "channels", params.defines(), layer.batch * blocks, &weights)
 }
 
@@ -98,12 +98,6 @@ pub(crate) fn channels(setup: &mut Setup, conv: &Conv) -> Result<()> {
 pub(crate) fn pointwise(setup: &mut Setup, conv: &Conv) -> Result<()> {
     require!(conv.layer.is_pointwise(), "is for 1 x 1 filters without stride or padding");
     packed::launch(setup, conv)
-}
-
-fn with_layer<'a>(conv: &Conv<'a>, layer: Layer) -> Conv<'a> {
-    let mut conv = conv.clone();
-    conv.layer = layer;
-    conv
 }
 
 /// Launches a kernel that includes `window.cl`. Its weights go by `run` channels at a time.
