@@ -266,10 +266,10 @@ fn hopper_tiles_of_every_kind() {
 #[test]
 fn a_small_workspace_is_used_in_chunks_and_never_exceeded() {
     let [direct, gemm] = both();
-    let line = "--layer n=5,c=4,h=41,w=43,k=4,r=3,s=3,pad=1,groups=2 --bias --workspace 720KiB";
+    let line = "--layer n=6,c=4,h=41,w=43,k=4,r=3,s=3,pad=1,groups=2 --bias --workspace 720KiB";
     for variant in ["baseline", "warp-tile", "winograd"] {
         for record in passes_with(&gemm, variant, line, &[""]) {
-            assert!(record.detail.ends_with(" chunks") || variant == "winograd", "{variant}");
+            assert!(record.detail.ends_with(" chunks"), "{variant}");
             assert!((1..=720 << 10).contains(&record.costs.workspace_bytes), "{variant}");
         }
     }
