@@ -52,6 +52,9 @@ pub(crate) struct Options {
     /// The state of the device's cache before each sample: as the launch before left it, or evicted
     #[arg(long, default_value = "warm", value_parser = PossibleValuesParser::new(["warm", "cold"]).map(|state| if state == "cold" { Cache::Cold } else { Cache::Warm }))]
     cache: Cache,
+    /// Rank and compare variants by their preparation plus N launches, such as a solver's products with one matrix
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1_000_000_000_000))]
+    iterations: Option<u64>,
     /// The seed of the inputs
     #[arg(long, value_name = "N", default_value_t = Settings::usual(false).seed)]
     seed: u64,
@@ -171,6 +174,7 @@ impl Options {
             seed: self.seed,
             budget_ms: self.budget.map(ms).or(usual.budget_ms).filter(|_| !self.check && self.launches.is_none()),
             launches: self.launches.map(|count| count as usize),
+            iterations: self.iterations,
             cold_builds: self.cold_builds,
             export_to: self.output.export.clone(),
             launch_limit_ms: self.launch_limit.map_or(usual.launch_limit_ms, ms),

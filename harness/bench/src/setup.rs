@@ -82,6 +82,11 @@ impl<'a> Setup<'a> {
         &self.device.info
     }
 
+    /// The launches that one preparation serves, if `--iterations` says. What counts is then the sum of both.
+    pub fn iterations(&self) -> Option<u64> {
+        self.settings.iterations
+    }
+
     /// The largest power of two up to `wanted` that the device allows as a one-dimensional work-group.
     pub fn group_size(&self, wanted: usize) -> usize {
         let device = self.device();

@@ -76,6 +76,9 @@ pub struct Settings {
     /// The number of `--launches`, in place of a budget.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub launches: Option<usize>,
+    /// The number of `--iterations`: the launches that one preparation serves, where that counts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub iterations: Option<u64>,
     /// Whether builds are timed, with the driver's cache off.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cold_builds: bool,
