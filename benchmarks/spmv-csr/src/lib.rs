@@ -13,8 +13,8 @@ use kernelmark_harness::record::Preview;
 use kernelmark_harness::{
     Arithmetic, Array, Assets, Benchmark, DeviceInfo, Error, Offer, Outputs, Result, Subcommand, Variant, Work, random,
 };
-use kernelmark_sparse::market;
 use kernelmark_sparse::matrix::Matrix;
+use kernelmark_sparse::{cusparse, market};
 use ndarray_npy::WritableElement;
 use num_complex::Complex;
 use rand::Rng;
@@ -38,6 +38,16 @@ macro_rules! in_either_precision {
         |setup, Spmv { precision, matrix, x, .. }| match precision {
             Precision::F32 => $launcher(setup, &Operands::<f32>::new(matrix, x)),
             Precision::F64 => $launcher(setup, &Operands::<f64>::new(matrix, x)),
+        }
+    };
+}
+
+/// The same for a library.
+macro_rules! library {
+    ($set_up:path) => {
+        |setup, spmv: &Spmv| match spmv.precision {
+            Precision::F32 => peers::library::<f32>(setup, spmv, $set_up),
+            Precision::F64 => peers::library::<f64>(setup, spmv, $set_up),
         }
     };
 }
@@ -161,7 +171,8 @@ impl Benchmark for Spmv {
             Variant::portable("sliced-ell", in_either_precision!(sliced::sliced_ell)),
             Variant::portable("tiles", in_either_precision!(tiles::tiles)).left_out_of(&["default-cpu"]),
             Variant::portable("simd", in_either_precision!(csr::simd)),
-            Variant::peer("cusparse", in_either_precision!(peers::cusparse)),
+            Variant::peer("cusparse", library!(cusparse::on_csr)),
+            Variant::peer("cusparse-best", library!(cusparse::on_any_format)),
             Variant::peer("sprs", in_either_precision!(peers::sprs)),
         ]
     }

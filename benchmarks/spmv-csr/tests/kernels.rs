@@ -28,14 +28,15 @@ fn all_pass(harness: &InProcess, variants: &[&str], matrix: &str, precision: &st
 /// Of the variants for the default device, only `sliced-ell` may skip, as it does where rows are too uneven.
 fn portable_pass(harness: &InProcess, matrix: &str, precision: &str) {
     let mut variants = harness.variants();
-    variants
-        .retain(|name| !["sliced-ell", "cusparse"].contains(name) && (*name != "simd" || harness.device().is_cpu()));
+    variants.retain(|name| {
+        !["sliced-ell", "cusparse", "cusparse-best"].contains(name) && (*name != "simd" || harness.device().is_cpu())
+    });
     all_pass(harness, &variants, matrix, precision);
     harness.passing(&format!("'{matrix}' --precision {precision}"), &["sliced-ell"]);
 }
 
 fn cusparse_passes(harness: &InProcess, matrix: &str, precision: &str) {
-    all_pass(harness, &["cusparse"], matrix, precision);
+    all_pass(harness, &["cusparse", "cusparse-best"], matrix, precision);
 }
 
 /// Makes two tests of each function: of the portable variants, and of cuSPARSE.
@@ -73,6 +74,18 @@ fn generated_matrices(check: Check) {
         for matrix in EVEN.into_iter().chain(["power-law:3001x9", "hubs:50001x3", "wide:3x400000x9000", "dense:1"]) {
             check(&harness, matrix, precision);
         }
+    }
+}
+
+/// Their sides are no multiples of most blocks. A candidate that is wrong is named in the row.
+#[test]
+#[ignore = "needs an NVIDIA GPU and cuSPARSE"]
+fn cusparse_is_right_in_its_other_formats() {
+    let mut harness = harness(&[]);
+    for (matrix, iterations) in [("dense:1001", None), ("fem:21x3", None), ("stencil7:101", Some(1))] {
+        harness.settings.iterations = iterations;
+        let record = harness.run(matrix, &["cusparse-best"]).unwrap().remove(0);
+        assert!(record.status == Status::Ok && !record.detail.contains("wrong"), "{}{}", record.detail, record.reason);
     }
 }
 

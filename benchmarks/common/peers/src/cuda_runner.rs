@@ -24,6 +24,8 @@ pub struct Output {
     total: Memory,
     /// Whether each two words are an f64.
     doubles: bool,
+    /// The words after it that a launch may write, and that are no part of the result.
+    padding: usize,
 }
 
 impl Output {
@@ -32,12 +34,13 @@ impl Output {
         let memory = cuda.allocate(len + 2 * GUARD)?;
         cuda.fill(&memory, 0..memory.len, GUARD_WORD)?;
         let initial = initial.map(|values| cuda.upload(values)).transpose()?;
-        Ok(Self { memory, initial, spares: Vec::new(), total: cuda.allocate(1)?, doubles: false })
+        Ok(Self { memory, initial, spares: Vec::new(), total: cuda.allocate(1)?, doubles: false, padding: 0 })
     }
 
-    /// Of `len` doubles.
-    pub fn of_doubles(cuda: &Cuda, len: usize) -> Result<Self> {
-        Ok(Self { doubles: true, ..Self::new(cuda, 2 * len, None)? })
+    /// Of `len` floats or doubles, and room for `padding` more that are not looked at.
+    pub fn padded<T>(cuda: &Cuda, len: usize, padding: usize) -> Result<Self> {
+        let words = size_of::<T>() / 4;
+        Ok(Self { doubles: words == 2, padding: words * padding, ..Self::new(cuda, words * (len + padding), None)? })
     }
 
     /// Its address, which is as well aligned as any allocation.
@@ -46,7 +49,7 @@ impl Output {
     }
 
     fn inside(&self) -> std::ops::Range<usize> {
-        GUARD..self.memory.len - GUARD
+        GUARD..self.memory.len - GUARD - self.padding
     }
 }
 
@@ -118,7 +121,7 @@ impl Runner for CudaRunner {
 
     fn overrun(&mut self) -> Result<Option<Mismatch>> {
         let (cuda, memory) = (&self.cuda, &self.output.memory);
-        let bands = [cuda.download(memory, 0..GUARD)?, cuda.download(memory, self.output.inside().end..memory.len)?];
+        let bands = [cuda.download(memory, 0..GUARD)?, cuda.download(memory, memory.len - GUARD..memory.len)?];
         let intact = bands.iter().flatten().all(|value| value.to_bits() == GUARD_WORD);
         Ok((!intact).then(|| Mismatch("wrote outside the output".into())))
     }

@@ -5,3 +5,4 @@ pub mod cusparse;
 pub mod generators;
 pub mod market;
 pub mod matrix;
+pub mod product;

@@ -1,21 +1,25 @@
 //! Other people's products.
 
 use super::{Operands, rounded};
+use crate::Spmv;
 use bytemuck::Pod;
 use kernelmark_harness::check::Real;
 use kernelmark_harness::{Result, Setup};
-use kernelmark_sparse::cusparse::{self, HostCsr};
+use kernelmark_sparse::product::Product;
 use num_complex::{Complex32, Complex64};
 use num_traits::Zero;
 use sprs::CsMatI;
 use std::iter::Sum;
 use std::ops::Mul;
 
-pub(crate) fn cusparse<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
-    let (pattern, complex) = (operands.pattern, operands.matrix.parts() == 2);
-    let (values, x) = (rounded::<T>(operands.matrix.values()), rounded::<T>(operands.x));
-    let (starts, columns) = (pattern.starts, pattern.columns);
-    cusparse::spmv(setup, &HostCsr { starts, columns, values: &values, x: &x, complex })
+/// Sets up a library that checks its own candidates.
+pub(crate) fn library<T: Real>(
+    setup: &mut Setup,
+    Spmv { matrix, x, reference, .. }: &Spmv,
+    set_up: fn(&mut Setup, &Product<T>) -> Result<()>,
+) -> Result<()> {
+    let (values, x) = (&rounded::<T>(matrix.values()), &rounded::<T>(x));
+    set_up(setup, &Product { pattern: matrix.pattern(), values, x, parts: matrix.parts(), reference })
 }
 
 pub(crate) fn sprs<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
