@@ -1,9 +1,9 @@
-//! What a variant uses to declare its buffers, programs and launches. Nothing runs until it has returned.
+//! What a variant uses to declare its buffers, programs and launches. No launch is made until it has returned.
 
 use crate::{Arithmetic, Buffer, Defines, DeviceInfo, Entry, Error, Grid, Outputs, Params, Result, note, require};
 use kernelmark_device::{
     Application, ApplicationRunner, Argument, Device, Element, HostRunner, Image, Kernel, LibraryCall, Mailbox, Main,
-    Parameter, Plan, Program, Queue, Runner, Source, Stale,
+    Parameter, Plan, Preparation, Program, Queue, Runner, Source, Stale,
 };
 use kernelmark_model::text::fingerprint;
 use kernelmark_model::{Attachment, Costs, Kind, Record, Settings, Values};
@@ -33,6 +33,8 @@ pub struct Declared {
     pub programs: Vec<Program>,
     /// The bytes of its outputs on the OpenCL device.
     pub output_bytes: usize,
+    /// The bytes of its inputs and outputs.
+    pub held_bytes: u64,
 }
 
 impl<'a> Setup<'a> {
@@ -48,13 +50,15 @@ impl<'a> Setup<'a> {
         let (plan, (programs, external, main)) = (Plan::new(device.clone()), Default::default());
         let mut setup = Self { device, entry, settings, params, record, plan, programs, external, main };
         declare(&mut setup)?;
+        setup.plan.end_preparation()?;
         setup.record.costs = setup.plan.costs;
         let output_bytes = setup.plan.output_bytes();
-        let runner = match setup.main {
+        let other_bytes = setup.plan.costs.workspace_bytes + setup.plan.preparation_bytes();
+        let runner: Box<dyn Runner> = match setup.main {
             Some(main) => Box::new(ApplicationRunner::new(setup.plan, main)),
             None => setup.external.unwrap_or(Box::new(setup.plan)),
         };
-        Ok(Declared { runner, programs: setup.programs, output_bytes })
+        Ok(Declared { held_bytes: runner.bytes().saturating_sub(other_bytes), runner, programs: setup.programs, output_bytes })
     }
 
     /// The outputs of other commands, which run at once and without the user's parameters and options: after poison, and
@@ -161,6 +165,11 @@ impl<'a> Setup<'a> {
         let prepared = work();
         self.plan.costs.prepare_ms += start.elapsed().as_secs_f64() * 1e3;
         prepared
+    }
+
+    /// The same for work on the device, which is checked and timed by the harness. Its commands run at once.
+    pub fn preparation(&mut self) -> Preparation<'_> {
+        self.plan.preparation()
     }
 
     /// A buffer that kernels only read.

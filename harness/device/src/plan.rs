@@ -6,7 +6,7 @@ use super::handle::Event;
 use super::recipe::{Contents, Recipe};
 use super::step::Step;
 use super::{
-    Argument, Buffer, Device, Element, Image, Kernel, LibraryCall, Outputs, POISON, Queue, Readback, Runner, Stale,
+    Argument, Buffer, Device, Element, Image, Kernel, LibraryCall, Outputs, POISON, Preparation, PreparationTime, Queue, Readback, Runner, Stale,
     digest,
 };
 use bytesize::ByteSize;
@@ -35,14 +35,15 @@ pub struct Mark {
     free: Vec<Rc<Memory>>,
     in_use: Vec<Rc<Memory>>,
     costs: Costs,
+    preparation: Option<Box<Mark>>,
 }
 
 /// A variant's buffers and commands.
 pub struct Plan {
     pub(super) device: Rc<Device>,
-    steps: Vec<Step>,
+    pub(super) steps: Vec<Step>,
     /// Every buffer, with a word for its role.
-    guarded: Vec<(&'static str, Rc<Memory>)>,
+    pub(super) guarded: Vec<(&'static str, Rc<Memory>)>,
     /// With whether each is an output of floats, which may have gaps.
     poisoned: Vec<(Rc<Memory>, bool)>,
     restored: Vec<Restored>,
@@ -54,6 +55,8 @@ pub struct Plan {
     free: Vec<Rc<Memory>>,
     in_use: Vec<Rc<Memory>>,
     shared: bool,
+    /// The commands that made its prepared inputs, and the buffers that only they use, until they have been timed.
+    pub(super) preparation: Option<Box<Plan>>,
     /// What making it has cost so far.
     pub costs: Costs,
 }
@@ -62,14 +65,26 @@ impl Plan {
     /// An empty one.
     pub fn new(device: Rc<Device>) -> Self {
         let (steps, guarded, poisoned, restored, outputs, total, free, in_use, costs) = Default::default();
-        Self { device, steps, guarded, poisoned, restored, outputs, total, free, in_use, shared: false, costs }
+        let (shared, preparation) = (false, None);
+        Self { device, steps, guarded, poisoned, restored, outputs, total, free, in_use, shared, preparation, costs }
+    }
+
+    /// What runs before any launch.
+    pub fn preparation(&mut self) -> Preparation<'_> {
+        Preparation(self)
+    }
+
+    /// The memory that only that holds.
+    pub fn preparation_bytes(&self) -> u64 {
+        self.preparation.as_ref().map_or(0, |own| own.bytes())
     }
 
     /// How far it has come.
     pub fn mark(&self) -> Mark {
         let Self { steps, guarded, poisoned, restored, outputs, .. } = self;
         let lengths = [steps.len(), guarded.len(), poisoned.len(), restored.len(), outputs.len()];
-        Mark { lengths, free: self.free.clone(), in_use: self.in_use.clone(), costs: self.costs }
+        let preparation = self.preparation.as_ref().map(|own| Box::new(own.mark()));
+        Mark { lengths, free: self.free.clone(), in_use: self.in_use.clone(), costs: self.costs, preparation }
     }
 
     /// Forgets all since then.
@@ -81,6 +96,10 @@ impl Plan {
         self.restored.truncate(restored);
         self.outputs.truncate(outputs);
         (self.free, self.in_use, self.costs) = (mark.free, mark.in_use, mark.costs);
+        match (&mut self.preparation, mark.preparation) {
+            (Some(own), Some(mark)) => own.go_back_to(*mark),
+            (own, _) => *own = None,
+        }
     }
 
     /// Lets later commands have the workspaces taken since then.
@@ -95,7 +114,7 @@ impl Plan {
         Ok(())
     }
 
-    fn allocate<T: Element>(&mut self, role: &'static str, len: usize) -> Result<Buffer<T>> {
+    pub(super) fn allocate<T: Element>(&mut self, role: &'static str, len: usize) -> Result<Buffer<T>> {
         let bytes = len.saturating_mul(size_of::<T>());
         let (needed, limit) =
             (ByteSize(self.bytes().saturating_add(bytes as u64)), ByteSize(self.device.info.global_memory));
@@ -237,7 +256,7 @@ impl Plan {
         Ok(events)
     }
 
-    fn digest_of(&self, memory: &Rc<Memory>) -> Result<u32> {
+    pub(super) fn digest_of(&self, memory: &Rc<Memory>) -> Result<u32> {
         let total = self.total.get().cloned().map_or_else(|| Memory::new(&self.device, size_of::<u32>()), Ok)?;
         memory.digest(&self.device, self.total.get_or_init(|| total))
     }
@@ -253,7 +272,11 @@ impl Runner for Plan {
     }
 
     fn bytes(&self) -> u64 {
-        self.guarded.iter().map(|(_, memory)| memory.bytes as u64).sum()
+        self.guarded.iter().map(|(_, memory)| memory.bytes as u64).sum::<u64>() + self.preparation_bytes()
+    }
+
+    fn prepare_again(&mut self, timed: bool) -> Result<Option<PreparationTime>> {
+        self.repeat_preparation(timed)
     }
 
     fn poison(&mut self) -> Result<()> {

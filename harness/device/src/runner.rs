@@ -1,7 +1,7 @@
 //! What the harness can launch, time and read back.
 
 use crate::recipe::Recipe;
-use crate::{Element, Stale};
+use crate::{Element, PreparationTime, Stale};
 use kernelmark_model::{Error, Mismatch, Result, Stage, Timer};
 use std::any::Any;
 use std::rc::Rc;
@@ -17,6 +17,10 @@ pub trait Runner {
     }
     /// The memory that it holds.
     fn bytes(&self) -> u64;
+    /// Repeats and checks its [`crate::Preparation`], if it has one that was not repeated before.
+    fn prepare_again(&mut self, _timed: bool) -> Result<Option<PreparationTime>> {
+        Ok(None)
+    }
     /// Fills outputs and workspaces with [`crate::POISON`].
     fn poison(&mut self) -> Result<()>;
     /// Puts stale values there, after a launch that was right.

@@ -18,6 +18,8 @@ type Steering = Box<dyn Fn(&mut Queue) -> Result<()>>;
 pub(super) enum Step {
     Kernel(Kernel),
     Zero(Rc<Memory>),
+    /// Of its start to this array on the host, which waits for that. Only a preparation has one.
+    Read(Rc<Memory>, RefCell<Vec<u8>>),
     /// To this array on the host and back.
     RoundTrip(Rc<Memory>, RefCell<Vec<u8>>),
     Mapping(Rc<Memory>),
@@ -35,6 +37,7 @@ impl Step {
         match self {
             Self::Kernel(kernel) => kernel.name.clone(),
             Self::Zero(_) => "zero".into(),
+            Self::Read(..) => "read".into(),
             Self::RoundTrip(..) => "transfers".into(),
             Self::Mapping(_) => "mapping".into(),
             Self::Library(name, _) | Self::Steered(name, _) => name.to_string(),
@@ -62,7 +65,7 @@ impl Step {
         Ok(match self {
             Self::Kernel(kernel) => kernel.command(device, index_of)?,
             Self::Zero(memory) => Command::Zero(index_of(memory)),
-            Self::RoundTrip(memory, _) | Self::Mapping(memory) => Command::RoundTrip(index_of(memory)),
+            Self::Read(memory, _) | Self::RoundTrip(memory, _) | Self::Mapping(memory) => Command::RoundTrip(index_of(memory)),
             Self::Repeat(steps, times) => {
                 Command::Repeat(steps.iter().map(|step| step.command(device, index_of)).collect::<Result<_>>()?, *times)
             }
@@ -77,6 +80,7 @@ impl Step {
         Ok(match self {
             Self::Kernel(kernel) => Vec::from_iter(kernel.enqueue(device, start || end)?),
             Self::Zero(memory) => vec![memory.fill(device, 0)?],
+            Self::Read(memory, host) => vec![memory.copy_to_host(device, &mut host.borrow_mut())?],
             Self::RoundTrip(memory, host) => {
                 let host = &mut host.borrow_mut();
                 vec![memory.copy_to_host(device, host)?, memory.copy_from_host(device, host)?]

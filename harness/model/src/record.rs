@@ -1,6 +1,6 @@
 //! The result of one variant on one case and device.
 
-use crate::{Arithmetic, Attachment, Cause, Error, Preview, Roof, Status, Timing, Values, Warning};
+use crate::{Arithmetic, Attachment, Cause, Error, Preview, Roof, Stage, Status, Timing, Values, Warning};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -110,6 +110,9 @@ pub struct Record {
     pub cold_build: Option<Timing>,
     /// What its time leaves out.
     pub costs: Costs,
+    /// The time of each kernel of a preparation on the device.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub preparation: Vec<Stage>,
     /// What the benchmark made of its output, as paths within the run's folder.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<PathBuf>,
@@ -192,7 +195,7 @@ pub struct Part {
 pub struct Costs {
     /// Building its programs, by the host clock.
     pub build_ms: f64,
-    /// Rearranging weights or sparse matrices beforehand, by the host clock.
+    /// Rearranging weights or sparse matrices beforehand, by the clock of the device or the host that does it.
     pub prepare_ms: f64,
     /// Copying inputs to the device.
     pub upload_ms: f64,

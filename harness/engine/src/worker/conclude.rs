@@ -14,6 +14,7 @@ impl Execution<'_> {
         let subject = self.subject;
         let extras = if self.job.purpose == Purpose::Results { subject.problem.extras() } else { Vec::new() };
         let outputs = so_far.and_then(|()| self.verify_last(&mut contender, !extras.is_empty()));
+        let outputs = outputs.and_then(|outputs| self.prepare_again(&mut contender).map(|()| outputs));
         let (rows, mut record, expected_ms) = (contender.rows.clone(), contender.record.clone(), contender.expected_ms);
         record.cold_build = self.cold_build(&contender);
         let (were_looser, has_solved_twin) = (contender.checks.were_looser, contender.checks.has_solved_twin);
@@ -29,6 +30,19 @@ impl Execution<'_> {
             self.candidates.push(kept);
         }
         self.announce(&rows, record, outcome.map(|()| were_looser))
+    }
+
+    /// Times a preparation on the device. That waits until now, when the device is awake and nothing is being built.
+    fn prepare_again(&mut self, Contender { record, runner, .. }: &mut Contender) -> Result<()> {
+        let settings = &self.job.settings;
+        if settings.launches.is_none()
+            && !self.device.info.is_simulated()
+            && let Some(time) = runner.prepare_again(settings.budget_ms.is_some())?
+        {
+            record.costs.prepare_ms += time.ms;
+            record.preparation = time.stages;
+        }
+        Ok(())
     }
 
     /// Its builds, and what its first launch took beyond a later one, since PoCL makes its code only then.

@@ -170,9 +170,9 @@ impl Execution<'_> {
     ) -> Result<Contender> {
         let params = if row.params.is_empty() { &row.tuned } else { &row.params };
         let declare = |setup: &mut Setup| self.entry.set_up(&row.variant, problem, setup);
-        let Declared { runner, programs, output_bytes } =
+        let Declared { runner, programs, output_bytes, held_bytes } =
             Setup::declare(&self.device, self.entry, (settings, params), record, declare)?;
-        record.held_bytes = Some(runner.bytes().saturating_sub(record.costs.workspace_bytes));
+        record.held_bytes = Some(held_bytes);
         let checks = Checks { were_looser: record.looser_bound && record.kind == Kind::Peer, ..Checks::default() };
         Ok(Contender {
             rows: vec![row.clone()],
