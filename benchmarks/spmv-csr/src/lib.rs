@@ -14,7 +14,7 @@ use kernelmark_harness::{
     Arithmetic, Array, Assets, Benchmark, DeviceInfo, Error, Offer, Outputs, Result, Subcommand, Variant, Work, random,
 };
 use kernelmark_sparse::matrix::Matrix;
-use kernelmark_sparse::{cusparse, market};
+use kernelmark_sparse::{cusparse, market, mkl};
 use ndarray_npy::WritableElement;
 use num_complex::Complex;
 use rand::Rng;
@@ -173,6 +173,7 @@ impl Benchmark for Spmv {
             Variant::portable("simd", in_either_precision!(csr::simd)),
             Variant::peer("cusparse", library!(cusparse::on_csr)),
             Variant::peer("cusparse-best", library!(cusparse::on_any_format)),
+            Variant::peer("mkl", library!(mkl::spmv)),
             Variant::peer("sprs", in_either_precision!(peers::sprs)),
         ]
     }

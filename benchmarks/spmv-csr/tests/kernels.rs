@@ -29,7 +29,8 @@ fn all_pass(harness: &InProcess, variants: &[&str], matrix: &str, precision: &st
 fn portable_pass(harness: &InProcess, matrix: &str, precision: &str) {
     let mut variants = harness.variants();
     variants.retain(|name| {
-        !["sliced-ell", "cusparse", "cusparse-best"].contains(name) && (*name != "simd" || harness.device().is_cpu())
+        !["sliced-ell", "cusparse", "cusparse-best", "mkl"].contains(name)
+            && (*name != "simd" || harness.device().is_cpu())
     });
     all_pass(harness, &variants, matrix, precision);
     harness.passing(&format!("'{matrix}' --precision {precision}"), &["sliced-ell"]);
@@ -39,7 +40,11 @@ fn cusparse_passes(harness: &InProcess, matrix: &str, precision: &str) {
     all_pass(harness, &["cusparse", "cusparse-best"], matrix, precision);
 }
 
-/// Makes two tests of each function: of the portable variants, and of cuSPARSE.
+fn mkl_passes(harness: &InProcess, matrix: &str, precision: &str) {
+    all_pass(harness, &["mkl"], matrix, precision);
+}
+
+/// Makes three tests of each function: of the portable variants, of cuSPARSE and of MKL.
 macro_rules! for_every_variant {
     ($($matrices:ident),*) => {$(
         mod $matrices {
@@ -52,6 +57,12 @@ macro_rules! for_every_variant {
             #[ignore = "needs an NVIDIA GPU and cuSPARSE"]
             fn cusparse_peer() {
                 super::$matrices(super::cusparse_passes);
+            }
+
+            #[test]
+            #[ignore = "needs MKL, and a CPU as the default device"]
+            fn mkl_peer() {
+                super::$matrices(super::mkl_passes);
             }
         }
     )*};
@@ -111,7 +122,7 @@ fn a_group_may_be_narrower_than_a_slice() {
     assert_eq!(harness(&[("group", 16), ("team", 1)]).passing("stencil5:37", &["sliced-ell"]), ["sliced-ell"]);
 }
 
-/// `cusparse` skips this one, so it is not among those for every variant.
+/// cuSPARSE and MKL skip this one, so it is not among those for every variant.
 #[test]
 fn no_entries() {
     let folder = tempfile::tempdir().unwrap();

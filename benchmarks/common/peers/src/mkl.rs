@@ -18,9 +18,9 @@ struct Version {
     texts: [*const c_char; 4],
 }
 
-/// MKL, with 32-bit integers and as many threads as the device has compute units. The row gets its version, its threads
-/// and the processors that its code is for.
-pub fn open(setup: &mut Setup) -> Result<Library> {
+/// MKL, with 32-bit integers and as many threads as the device has compute units. With it come its version, its threads
+/// and the processors that its code is for, as a row gives them.
+pub fn open(setup: &Setup) -> Result<(Library, String)> {
     let wanted = host_threads(setup)?;
     let library = Library::open("MKL", FILES)?;
     let mut version = Version { numbers: [0; 4], texts: [c"".as_ptr(); 4] };
@@ -38,8 +38,7 @@ pub fn open(setup: &mut Setup) -> Result<Library> {
     require!(interface & 1 == INTERFACE_LP64, "this MKL takes 64-bit integers");
     shorten_spinning();
     let [year, _, update, _] = version.numbers;
-    setup.describe(format!("MKL {year}.{update}, {}, {}", code_path(&processors), threads_in_words(threads)));
-    Ok(library)
+    Ok((library, format!("MKL {year}.{update}, {}, {}", code_path(&processors), threads_in_words(threads))))
 }
 
 /// By default, the threads of its OpenMP spin for 200 ms after a call, and so take cores from the next variant.

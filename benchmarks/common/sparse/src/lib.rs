@@ -1,8 +1,10 @@
-//! Sparse matrices: their form, their files and generators, the reference product and cuSPARSE's.
+//! Sparse matrices: their form, their files and generators, the reference product, cuSPARSE's and MKL's.
 
 #[allow(unsafe_code)]
 pub mod cusparse;
 pub mod generators;
 pub mod market;
 pub mod matrix;
+#[allow(unsafe_code)]
+pub mod mkl;
 pub mod product;

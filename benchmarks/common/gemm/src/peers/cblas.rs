@@ -33,7 +33,8 @@ pub fn openblas(setup: &mut Setup, gemm: &HostGemm) -> Result<()> {
 
 /// Intel's MKL.
 pub fn mkl(setup: &mut Setup, gemm: &HostGemm) -> Result<()> {
-    let library = kernelmark_peers::mkl::open(setup)?;
+    let (library, about) = kernelmark_peers::mkl::open(setup)?;
+    setup.describe(about);
     sgemm(setup, library, gemm)
 }
 
