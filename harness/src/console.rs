@@ -146,6 +146,7 @@ impl Console {
         flag("device", &record.device_index);
         flag("variant", &variants);
         flag("seed", &settings.seed);
+        settings.iterations.iter().for_each(|count| flag("iterations", count));
         let params = if record.tuned || !record.chosen_params.is_empty() { &record.params } else { &settings.params };
         params.iter().for_each(|(name, value)| flag("param", &format!("{name}={value}")));
         record.manifest.iter().for_each(|manifest| flag("kernel", &manifest.display()));

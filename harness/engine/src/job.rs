@@ -81,7 +81,7 @@ pub(crate) enum Purpose {
     Results,
     /// Ranking the candidates of `auto`. If the next job has the same settings, they can be `kept` for it.
     Search { kept: bool },
-    /// A trial of the tuner, which ends at once when a warm launch takes longer than this.
+    /// A trial of the tuner, which ends at once when a warm launch, amortised, takes longer than this.
     Tuning { give_up_ms: Option<f64> },
     /// A few samples, between those of another worker. The row stays set up for its next.
     Turn,

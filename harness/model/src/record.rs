@@ -113,6 +113,9 @@ pub struct Record {
     /// The time of each kernel of a preparation on the device.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub preparation: Vec<Stage>,
+    /// The launches that one preparation serves, if the row is judged by the sum of both.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub iterations: Option<u64>,
     /// What the benchmark made of its output, as paths within the run's folder.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<PathBuf>,
@@ -128,7 +131,7 @@ pub struct Record {
 pub struct Search {
     /// All that it took, building and checking included, by the host's clock.
     pub ms: f64,
-    /// The name and the brief time of each candidate that passed its check, fastest first.
+    /// The name and the brief, [amortised](Record::amortised) time of each candidate that passed its check, fastest first.
     pub candidates_ms: Vec<(String, f64)>,
 }
 
@@ -139,7 +142,7 @@ pub struct Trial {
     pub params: Values,
     /// How it fared. One that breaks a constraint is skipped.
     pub status: Status,
-    /// Its brief time, if it passed.
+    /// Its brief, [amortised](Record::amortised) time, if it passed.
     pub ms: Option<f64>,
     /// Otherwise, why not.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -228,6 +231,7 @@ impl Record {
         match (&mut self.timing, &again.timing) {
             (Some(timing), Some(more)) if is_same => {
                 timing.add_round(more);
+                self.costs.prepare_ms = self.costs.prepare_ms.min(again.costs.prepare_ms);
                 self.cold_build.iter_mut().zip(&again.cold_build).for_each(|(all, more)| all.add_round(more));
                 let known: Vec<_> = self.warnings.iter().map(|warning| warning.doubt).collect();
                 self.warnings.extend(again.warnings.into_iter().filter(|warning| !known.contains(&warning.doubt)));
@@ -243,6 +247,21 @@ impl Record {
     /// The median time of one launch.
     pub fn median_ms(&self) -> Option<f64> {
         self.timing.as_ref().map(|timing| timing.median_ms)
+    }
+
+    /// The time of a launch with its share of the preparation, where that counts.
+    pub fn amortised(&self, launch_ms: f64) -> f64 {
+        launch_ms + self.iterations.map_or(0.0, |count| self.costs.prepare_ms / count as f64)
+    }
+
+    /// The same for the median.
+    pub fn amortised_ms(&self) -> Option<f64> {
+        self.median_ms().map(|ms| self.amortised(ms))
+    }
+
+    /// What it is judged by: its preparation and all its iterations or, without those, one launch.
+    pub fn total_ms(&self) -> Option<f64> {
+        Some(self.amortised_ms()? * self.iterations.unwrap_or(1) as f64)
     }
 
     /// The name and the number of the things that a launch works through.

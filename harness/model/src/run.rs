@@ -114,6 +114,9 @@ impl Run {
         if self.device(record.device_index).is_none() {
             return Some("is of a device that is not listed");
         }
+        if [self.settings.iterations, record.iterations].contains(&Some(0)) || record.costs.prepare_ms < 0.0 {
+            return Some("has an impossible preparation or number of iterations");
+        }
         record.timing.iter().chain(&record.cold_build).find_map(|timing| Self::flaw_in(record, timing))
     }
 

@@ -52,8 +52,8 @@ pub(crate) fn remarks(units: &[Unit]) -> Vec<String> {
 /// some.
 fn stragglers(units: &[Unit]) -> Vec<String> {
     let key = |unit: &Unit, record: &Record| {
-        let Record { benchmark, arguments, variant, .. } = record;
-        format!("{:?}", (&unit.device.name, unit.run().settings.cache, benchmark, arguments, variant))
+        let Record { benchmark, arguments, variant, iterations, .. } = record;
+        format!("{:?}", (&unit.device.name, unit.run().settings.cache, benchmark, arguments, variant, iterations))
     };
     // Each is held to its own best gauge: a host whose cores are always slower is what is being looked for.
     let calm: Vec<_> =

@@ -46,7 +46,7 @@ const COLUMNS: &[Column] = &[
 ];
 
 /// The columns after those, most of which need more than the record.
-const CONTEXT: [&str; 16] = [
+const CONTEXT: [&str; 18] = [
     "repaid_in",
     "share_of_roof",
     "roof",
@@ -63,6 +63,8 @@ const CONTEXT: [&str; 16] = [
     "driver",
     "cold_build_ms",
     "kernels",
+    "iterations",
+    "total_ms",
 ];
 
 /// Writes the headings and every row.
@@ -97,6 +99,8 @@ pub(crate) fn write_rows(run: &Run, records: &[Record], out: &mut dyn Write) -> 
                 run.device(record.device_index).map(|device| text(&device.driver)).unwrap_or_default(),
                 number(record.cold_build.as_ref().map(|timing| timing.min_ms)),
                 text(&view::kernels(record)),
+                number(record.iterations),
+                number(record.iterations.and(record.total_ms())),
             ];
             writer.write_record(COLUMNS.iter().map(|(_, value)| value(record)).chain(context))?;
         }

@@ -67,6 +67,7 @@ pub(crate) fn conditions(unit: &Unit) -> Facts {
         ("seed", of_runs(&|run| run.settings.seed.to_string())),
         ("budget", of_runs(&|run| run.settings.budget_ms.map_or("no timing".into(), |ms| format!("{ms} ms")))),
         ("launches", of_runs(&|run| run.settings.launches.map(|count| count.to_string()).unwrap_or_default())),
+        ("iterations", of_runs(&|run| run.settings.iterations.map(|count| count.to_string()).unwrap_or_default())),
         ("builds", of_runs(&|run| if run.settings.cold_builds { "cold" } else { "" }.into())),
         ("rounds", of_runs(&|run| run.settings.rounds.unwrap_or(1).to_string())),
         ("--param", of_runs(&|run| kernelmark_model::spell(&run.settings.params))),

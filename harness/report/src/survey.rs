@@ -56,6 +56,7 @@ impl<'a> Unit<'a> {
             (
                 &unit.run().label,
                 settings.cache,
+                settings.iterations,
                 &settings.build_options,
                 settings.edits.as_ref().filter(|edits| !edits.is_empty()),
             )
@@ -67,7 +68,7 @@ impl<'a> Unit<'a> {
     }
 
     /// What might tell it from another of the same name, the most telling first.
-    fn marks(&self) -> [String; 8] {
+    fn marks(&self) -> [String; 9] {
         let run = self.run();
         [
             run.label.clone(),
@@ -76,6 +77,7 @@ impl<'a> Unit<'a> {
             format!("device {}", self.device.index),
             format!("driver {}", self.device.driver),
             format!("{} cache", kernelmark_model::text::spelling(run.settings.cache)),
+            run.settings.iterations.map(|count| format!("--iterations {count}")).unwrap_or_default(),
             run.settings.build_options.clone(),
             if self.records.iter().any(|record| record.modified) { "edited kernels".into() } else { String::new() },
         ]

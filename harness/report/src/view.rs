@@ -24,7 +24,7 @@ pub(super) fn named<'a>(case: &'a [Record], variant: &str) -> Option<&'a Record>
 
 /// The fastest of those that have a time.
 pub(super) fn fastest<'a>(records: impl Iterator<Item = &'a Record>) -> Option<&'a Record> {
-    let timed = records.filter_map(|record| Some((record, record.median_ms()?)));
+    let timed = records.filter_map(|record| Some((record, record.total_ms()?)));
     timed.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(record, _)| record)
 }
 
@@ -44,7 +44,7 @@ pub(super) fn best_variant(task: &[Record], admits: impl Fn(&Record) -> bool) ->
     let timed = || task.iter().filter(|record| record.timing.is_some() && admits(record));
     let of = |name: &str| timed().filter(|record| record.variant == name).collect::<Vec<_>>();
     let mean =
-        |records: &[&Record]| geometric_mean(records.iter().filter_map(|record| record.median_ms())).unwrap_or(0.0);
+        |records: &[&Record]| geometric_mean(records.iter().filter_map(|record| record.total_ms())).unwrap_or(0.0);
     let all = distinct(timed().map(|record| record.variant.as_str())).into_iter().map(of);
     let best = all.min_by(|a, b| b.len().cmp(&a.len()).then(mean(a).total_cmp(&mean(b)))).unwrap_or_default();
     let is_same =
@@ -54,7 +54,7 @@ pub(super) fn best_variant(task: &[Record], admits: impl Fn(&Record) -> bool) ->
 
 /// How many times faster `record` is than `other`.
 pub(super) fn speedup(record: Option<&Record>, other: Option<&Record>) -> Option<f64> {
-    Some(other?.median_ms()? / record?.median_ms()?)
+    Some(other?.total_ms()? / record?.total_ms()?)
 }
 
 /// The launches after which `record` has won back its preparation from all our variants that prepare less; infinite if
@@ -108,7 +108,7 @@ fn wholes(task: &[Record]) -> Vec<String> {
     }
     let sentence = |(name, parts): (&String, Vec<(&[Record], f64)>)| {
         let time = |Record { variant, .. }: &Record| {
-            let ms = parts.iter().map(|(case, count)| Some(named(case, variant)?.median_ms()? * count));
+            let ms = parts.iter().map(|(case, count)| Some(named(case, variant)?.total_ms()? * count));
             Some(format!("{} ms with {variant}", figure(ms.sum::<Option<f64>>()?)))
         };
         let (times, count): (Vec<_>, f64) =
@@ -140,6 +140,11 @@ pub(super) fn kernels(record: &Record) -> String {
 pub(super) fn workspace(record: &Record) -> Option<String> {
     let bytes = record.costs.workspace_bytes;
     (record.status == Status::Ok && bytes > 0).then(|| ByteSize(bytes).to_string())
+}
+
+/// What a total is the time of.
+pub(super) fn preparation_and(launches: u64) -> String {
+    format!("preparation + {launches} launch{}", if launches == 1 { "" } else { "es" })
 }
 
 /// A share as a whole percentage, or with one decimal where it is small.

@@ -49,7 +49,9 @@ impl CaseRun<'_> {
         let device = format!("{} {} {}", device.platform, device.name, device.compute_units);
         let guest = self.task.entry.guest(variant);
         let manifest = guest.map_or("", |guest| &guest.fingerprint);
-        let key = format!("{device} {arguments:?} {params:?} {kernels:?}{build_options}{conditions}{manifest}");
+        let iterations = self.job.settings.iterations.map(|count| format!(" for {count}")).unwrap_or_default();
+        let key =
+            format!("{device} {arguments:?} {params:?} {kernels:?}{build_options}{conditions}{manifest}{iterations}");
         let key = fingerprint(&key);
         let path = cache_folder()?.join(folder).join(format!("{}-{variant}-{key}.json", self.task.entry.name));
         Some(Slot { path, guest: guest.map(|guest| guest.code.clone()) })

@@ -172,7 +172,7 @@ impl CaseRun<'_> {
         let mut ranked = Vec::new();
         for (row, record) in rows.into_iter().zip(outcome.records) {
             match &record.timing {
-                Some(timing) => ranked.push((row, quantile(&timing.samples_ms, share))),
+                Some(timing) => ranked.push((row, record.amortised(quantile(&timing.samples_ms, share)))),
                 None => attempts.lose(row, record),
             }
         }

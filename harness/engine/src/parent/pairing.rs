@@ -175,8 +175,12 @@ impl Pairing<'_> {
                     ..task.job(case, &settings)
                 };
                 let record = supervisor.run(task.entry, &job, &mut |_| {})?.records.remove(0);
-                match record.timing {
-                    Some(timing) if record.status == Status::Ok => turns[side].extend((turn > 0).then_some(timing)),
+                match &record.timing {
+                    Some(timing) if record.status == Status::Ok => {
+                        let ms = record.amortised(trimmed_mean(&timing.samples_ms));
+                        turns[side].extend((turn > 0).then(|| (timing.clone(), ms)));
+                        records[side].costs.prepare_ms = records[side].costs.prepare_ms.min(record.costs.prepare_ms);
+                    }
                     _ => {
                         *records[side] = record;
                         return Ok(None);
@@ -185,10 +189,10 @@ impl Pairing<'_> {
             }
             began = if turn == 0 { Instant::now() } else { began };
         }
-        let ratios =
-            turns[0].iter().zip(&turns[1]).map(|(a, b)| trimmed_mean(&b.samples_ms) / trimmed_mean(&a.samples_ms));
+        let ratios = turns[0].iter().zip(&turns[1]).map(|((_, a_ms), (_, b_ms))| b_ms / a_ms);
         let ratio = median(&Vec::from_iter(ratios.map(f64::ln))).exp();
         for (record, turns) in records.into_iter().zip(turns) {
+            let turns = Vec::from_iter(turns.into_iter().map(|(timing, _)| timing));
             let samples_ms = turns.iter().flat_map(|turn| &turn.samples_ms).copied().collect();
             let round = Timing::of(turns[0].timer, turns[0].batch, samples_ms, Vec::new());
             let round = Timing { clock_fault: turns[0].clock_fault.clone(), ..round };

@@ -35,6 +35,7 @@ impl<'a> Task<'a> {
             case: case.name.clone(),
             arguments: case.arguments.clone(),
             part: case.part.clone(),
+            iterations: settings.iterations,
             ..Record::default()
         };
         let mut settings = settings.clone();

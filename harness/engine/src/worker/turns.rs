@@ -42,7 +42,9 @@ impl Execution<'_> {
         let own_ms = launches.iter().map(|launched| launched.ms).reduce(f64::min);
         let is_sure = launches.len() >= 3 || own_ms > Some(SURELY_SLOW_MS);
         let start_ms = START_MS[usize::from(self.device.info.is_cpu())];
-        is_sure && best_ms.is_some_and(|ms| own_ms > Some(FAR_BEHIND * ms + start_ms))
+        is_sure
+            && best_ms
+                .is_some_and(|ms| own_ms.map(|ms| contender.record.amortised(ms)) > Some(FAR_BEHIND * ms + start_ms))
     }
 
     /// Gives turns until each has a result.
@@ -77,13 +79,15 @@ impl Execution<'_> {
         while !sampler.has_enough() && sampler.turn() == turn {
             let sample = self.sample(contender, sampler.batch())?;
             sampler.add(sample);
-            self.state.best_sample_ms = Some(self.state.best_sample_ms.map_or(sample.ms, |ms| ms.min(sample.ms)));
-            if matches!(self.job.purpose, Purpose::Tuning { give_up_ms: Some(limit) } if sample.ms > limit) {
+            let own_ms = contender.record.amortised(sample.ms);
+            self.state.best_sample_ms = Some(self.state.best_sample_ms.map_or(own_ms, |ms| ms.min(own_ms)));
+            if matches!(self.job.purpose, Purpose::Tuning { give_up_ms: Some(limit) } if own_ms > limit) {
                 return Ok(true);
             }
         }
         let margin = BEHIND[usize::from(self.device.info.is_cpu())];
-        let is_behind = self.state.best_sample_ms.is_some_and(|ms| sampler.best_ms() > margin * ms);
+        let is_behind =
+            self.state.best_sample_ms.is_some_and(|ms| contender.record.amortised(sampler.best_ms()) > margin * ms);
         Ok(sampler.has_enough() || self.is_search() && (is_behind || is_alone))
     }
 

@@ -27,6 +27,9 @@ struct Line {
     verdict: &'static str,
     /// What it makes of the whole.
     outcome: &'static str,
+    /// If its times are those of the preparation and so many launches.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    iterations: Option<u64>,
     a_ms: Option<f64>,
     b_ms: Option<f64>,
     ratio: Option<f64>,
@@ -57,7 +60,8 @@ impl Comparison {
             };
             let device = if row.device.is_empty() { device } else { clean(&row.device) };
             let (ratio, interval) = (judgement.map(|one| one.ratio), judgement.map(|one| one.interval));
-            Line { device, benchmark, case, variant, verdict: word(row), outcome, a_ms, b_ms, ratio, interval, note }
+            let (verdict, iterations) = (word(row), row.iterations());
+            Line { device, benchmark, case, variant, verdict, outcome, iterations, a_ms, b_ms, ratio, interval, note }
         };
         let difference =
             |(name, [a, b]): &super::Difference| Difference { name: clean(name), a: clean(a), b: clean(b) };

@@ -74,6 +74,11 @@ struct Row {
 }
 
 impl Row {
+    /// The launches that its times are of, with their preparation, if they are not of one alone.
+    fn iterations(&self) -> Option<u64> {
+        shared_iterations(self.records.each_ref().map(Option::as_ref))
+    }
+
     fn record(&self) -> &Record {
         self.records.iter().flatten().next().expect("a row has a record")
     }
@@ -133,7 +138,7 @@ impl Comparison {
                 None => Verdict::TooNoisy,
             };
             (row.change, row.is_busy) = (Change::Timed(Judgement { verdict, ratio, interval }), [false; 2]);
-            row.ms = row.records.each_ref().map(|record| record.as_ref()?.median_ms());
+            row.ms = row.records.each_ref().map(|record| record.as_ref()?.total_ms());
         }
         Self { rounds: None, ..comparison }
     }
@@ -184,9 +189,15 @@ fn with_build(record: &Record, is_wanted: bool) -> impl Iterator<Item = Record> 
     let build = timing.map(|timing| Record {
         variant: format!("{} (build)", record.variant),
         timing: Some(timing),
+        iterations: None,
         ..record.clone()
     });
     [record.clone()].into_iter().chain(build)
+}
+
+/// The number of iterations, if all that are there have the same. Totals of other numbers cannot be compared.
+fn shared_iterations(records: [Option<&Record>; 2]) -> Option<u64> {
+    records.into_iter().flatten().map(|record| record.iterations).reduce(|a, b| a.filter(|_| a == b))?
 }
 
 /// Cases are matched by name, since the paths of their files may differ.
@@ -211,7 +222,9 @@ fn rows_of(units: [Option<&Unit>; 2], device: &str, threshold: f64) -> Vec<Row> 
         };
         let estimates = [0, 1].map(|side| {
             let (timing, distance) = timings[side].as_ref()?;
-            Some(Estimate::of(timing, units[side]?.device, calm[side]).perhaps_slowed_by(*distance))
+            let launch = Estimate::of(timing, units[side]?.device, calm[side]).perhaps_slowed_by(*distance);
+            let (prepare_ms, rounds) = (records[side]?.costs.prepare_ms, timing.by_round().count());
+            Some(shared_iterations(records).map_or(launch, |count| launch.with_preparation(count, prepare_ms, rounds)))
         });
         let ran = records.map(|record| record.map(|record| record.status).filter(|status| *status != Status::Skipped));
         let change = match (ran, estimates) {
@@ -294,6 +307,24 @@ mod tests {
             assert_eq!(compared(before, after), (fails, vec![word]));
         }
         assert_eq!(compared(ended(Cause::Unsupported), vec![]), (false, vec![]));
+    }
+
+    #[test]
+    fn a_slower_preparation_counts_where_both_runs_have_the_same_iterations() {
+        let run = |iterations, prepare_ms| {
+            let mut record = Record { iterations, ..timed("a", "auto", 1.0) };
+            record.costs.prepare_ms = prepare_ms;
+            vec![record]
+        };
+        for (before, after, word) in [
+            (Some(10), Some(10), "slower"),
+            (Some(9999), Some(9999), "same"),
+            (Some(10), Some(20), "same"),
+            (None, None, "same"),
+        ] {
+            assert_eq!(compared(run(before, 10.0), run(after, 30.0)).1, [word]);
+        }
+        assert!(!compared(run(Some(1), 10.0), run(Some(1), 13.0)).0, "one preparation is too noisy for that");
     }
 
     #[test]

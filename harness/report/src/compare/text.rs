@@ -2,6 +2,7 @@
 
 use super::{Change, Comparison, Outcome, Row, Verdict};
 use crate::sheet::{Sheet, markdown};
+use crate::view;
 use kernelmark_model::text::{distinct, figure, printable};
 use kernelmark_model::{Record, Status};
 use std::path::Path;
@@ -86,7 +87,9 @@ impl Comparison {
             Outcome::Undecided => "UNDECIDED",
         };
         let stopped = if self.is_cut_short { "B is unfinished; " } else { "" };
-        format!("{outcome} at a threshold of {percent}%: {stopped}{}", counts.join(", "))
+        let totals = distinct(self.rows.iter().filter_map(Row::iterations)).into_iter();
+        let totals = String::from_iter(totals.map(|count| format!(", by {}", view::preparation_and(count))));
+        format!("{outcome} at a threshold of {percent}%{totals}: {stopped}{}", counts.join(", "))
     }
 
     /// The commands are indented, which makes them code in Markdown too.

@@ -12,6 +12,8 @@ pub const DEFAULT_THRESHOLD: f64 = 0.05;
 /// How far one process may be from the truth: either way on a GPU, and only too slow on a CPU.
 const GPU_ALLOWANCE: f64 = 0.03;
 const CPU_ALLOWANCE: f64 = 0.25;
+/// The same for a preparation, which a process makes once.
+const PREPARATION_ALLOWANCE: f64 = 0.5;
 /// A gauge and a share of other work up to these show nothing. Beyond, a round may be slower by these times the excess.
 const CALM_GAUGE: f64 = 1.1;
 const CALM_SHARE: f64 = 0.1;
@@ -72,6 +74,17 @@ impl Estimate {
         let (likely, floor_ms) = ([low / (1.0 + allowance + slowing.min(implied)), ms], Some(quantile(samples, 0.1)));
         let (bounds, doubt) = ([low / (1.0 + allowance + slowing), high], high / low - 1.0 + slowing);
         Self { ms, bounds, likely, floor_ms, typical_ms, allowance, doubt, is_busy: slowing > allowance }
+    }
+
+    /// That of so many launches after a preparation, whose time is the least of that many rounds.
+    pub fn with_preparation(self, launches: u64, prepare_ms: f64, rounds: usize) -> Self {
+        let allowance = PREPARATION_ALLOWANCE / (rounds as f64).sqrt();
+        let total = |ms: f64| prepare_ms + launches as f64 * ms;
+        let [bounds, likely] = [self.bounds, self.likely]
+            .map(|[least, most]| [total(least) - prepare_ms * allowance / (1.0 + allowance), total(most)]);
+        let (ms, floor_ms, typical_ms) = (total(self.ms), self.floor_ms.map(total), self.typical_ms.map(total));
+        let doubt = self.doubt + (allowance - self.doubt) * prepare_ms / ms;
+        Self { ms, bounds, likely, floor_ms, typical_ms, doubt, ..self }
     }
 
     /// The same, if it may be too slow by that further share.

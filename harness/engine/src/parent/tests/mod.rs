@@ -7,7 +7,7 @@ use crate::job::{Job, Progress, Purpose, Row};
 use crate::protocol::{Reply, Request, Worker};
 use kernelmark_bench::Entry;
 use kernelmark_bench::entry::{CaseSpec, Problem, Problems, VariantSpec};
-use kernelmark_model::{Cause, Error, RESULTS, Settings, Status, Timer, Timing};
+use kernelmark_model::{Cause, Costs, Error, RESULTS, Settings, Status, Timer, Timing};
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -18,6 +18,8 @@ use std::time::Duration;
 #[derive(Clone, Copy)]
 enum Act {
     Takes(f64),
+    /// The time of its preparation, and of a launch.
+    Prepares(f64, f64),
     Ends(Cause),
     Crashes,
     Hangs,
@@ -43,12 +45,13 @@ impl Worker for Fake {
         for row in &job.rows {
             let (record, launch) = (row.labelled(job.template.clone()), format!("{}{}", row.variant, row.params.len()));
             self.replies.push_back(Ok(Reply::Progress(Progress::Launching(Box::new(record.clone()), 1.0))));
+            let passed = |prepare_ms, ms| {
+                let timing = job.settings.budget_ms.map(|_| Timing::of(Timer::OpenclEvents, 1, vec![ms], Vec::new()));
+                Record { status: Status::Ok, timing, costs: Costs { prepare_ms, ..record.costs }, ..record.clone() }
+            };
             let finished = match (self.script)(launch.trim_end_matches('0'), &self.jobs.borrow()) {
-                Act::Takes(ms) => {
-                    let timing =
-                        job.settings.budget_ms.map(|_| Timing::of(Timer::OpenclEvents, 1, vec![ms], Vec::new()));
-                    Ok(Record { status: Status::Ok, timing, ..record })
-                }
+                Act::Takes(ms) => Ok(passed(0.0, ms)),
+                Act::Prepares(prepare_ms, ms) => Ok(passed(prepare_ms, ms)),
                 Act::Ends(cause) => Ok(record.ended(cause, "why")),
                 Act::Crashes => Err(RecvTimeoutError::Disconnected),
                 Act::Hangs => Err(RecvTimeoutError::Timeout),
@@ -184,6 +187,17 @@ fn auto_takes_the_fastest_and_rounds_keep_it_whatever_changes() {
     assert_eq!((ran.rows(), ran.searches()), (vec!["auto b Ok".to_owned()], 1));
     let auto = &ran.run.records[0];
     assert_eq!((auto.search.as_ref().unwrap().candidates_ms.len(), auto.timing.as_ref().unwrap().rounds.len()), (3, 3));
+}
+
+#[test]
+fn with_iterations_auto_counts_preparation_and_a_row_has_the_least_of_its_rounds() {
+    for (iterations, choice, total_ms) in [(None, "b", 1.0), (Some(99), "a", 198.0), (Some(200), "b", 300.0)] {
+        let ran = run(&named("auto"), 1, Settings { iterations, ..rounds(3) }, |variant, jobs| match variant {
+            "b" => Act::Prepares(if jobs.len() % 2 == 0 { 150.0 } else { 100.0 }, 1.0),
+            _ => usual(variant),
+        });
+        assert_eq!((ran.run.records[0].concrete_variant(), ran.run.records[0].total_ms()), (choice, Some(total_ms)));
+    }
 }
 
 #[test]

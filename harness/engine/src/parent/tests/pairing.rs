@@ -7,8 +7,16 @@ use rand::Rng;
 
 /// The outcomes of these rows, each side's records, and the side of each job. `b` is given what B would do if it were A.
 fn pair(rows: &str, seed: u64, b: impl Fn(f64, &[Job]) -> Act + Copy + 'static) -> (Vec<Paired>, [Run; 2], Vec<usize>) {
+    pair_with(rows, Settings { seed, ..rounds(1) }, b)
+}
+
+fn pair_with(
+    rows: &str,
+    settings: Settings,
+    b: impl Fn(f64, &[Job]) -> Act + Copy + 'static,
+) -> (Vec<Paired>, [Run; 2], Vec<usize>) {
     let (entries, sides) = ([made_up()], Rc::<RefCell<Vec<usize>>>::default());
-    let machine = Rc::new(RefCell::new((random::generator(seed, "machine", 0), 1.0)));
+    let machine = Rc::new(RefCell::new((random::generator(settings.seed, "machine", 0), 1.0)));
     let side = |side: usize| {
         let (machine, sides, jobs) = (machine.clone(), sides.clone(), Rc::<RefCell<_>>::default());
         let start = move |_| -> Result<Box<dyn Worker>> {
@@ -24,8 +32,7 @@ fn pair(rows: &str, seed: u64, b: impl Fn(f64, &[Job]) -> Act + Copy + 'static) 
             };
             Ok(Box::new(Fake { script: Rc::new(script), jobs: jobs.clone(), replies: VecDeque::new() }))
         };
-        let run =
-            Run { devices: vec![DeviceInfo::default()], settings: Settings { seed, ..rounds(1) }, ..Run::default() };
+        let run = Run { devices: vec![DeviceInfo::default()], settings: settings.clone(), ..Run::default() };
         Side { supervisor: Supervisor::with_workers(start), entries: &entries, run }
     };
     let (task, limit) =
@@ -44,6 +51,14 @@ fn the_intervals_of_all_rows_hold_together_and_small_changes_are_caught() {
         };
         assert!(count(&|paired| (paired.interval[0]..paired.interval[1]).contains(&factor)) >= 38);
         assert_eq!(count(&|paired| paired.decision(0.05) == Some(decision)), 40);
+    }
+}
+
+#[test]
+fn preparation_counts_only_with_iterations() {
+    for (iterations, decision) in [(None, Decision::Same), (Some(10), Decision::Slower), (Some(9999), Decision::Same)] {
+        let (outcomes, ..) = pair_with("a", Settings { iterations, ..rounds(1) }, |ms, _| Act::Prepares(20.0, ms));
+        assert_eq!(outcomes[0].decision(0.05), Some(decision));
     }
 }
 

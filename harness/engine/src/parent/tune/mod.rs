@@ -31,7 +31,7 @@ fn trial_of(params: &Values, record: &Record) -> Trial {
     Trial {
         params: params.clone(),
         status: record.status,
-        ms: record.median_ms(),
+        ms: record.amortised_ms(),
         reason: record.short_reason().into(),
     }
 }
@@ -74,7 +74,7 @@ impl CaseRun<'_> {
 
     fn search(&mut self, start: &Record, budget: Duration) -> Result<Vec<Trial>> {
         // Defaults that the device cannot run are beaten by anything that it can.
-        let start_ms = start.median_ms().unwrap_or(f64::INFINITY);
+        let start_ms = start.amortised_ms().unwrap_or(f64::INFINITY);
         let (variant, began) = (start.concrete_variant(), Instant::now());
         let catalogue = self.task.entry.catalogue()?;
         let pinned = |key: &String| self.job.settings.params.keys().any(|name| is_name_of(name, key));
@@ -87,17 +87,17 @@ impl CaseRun<'_> {
             trials.push(trial_of(values, &record));
             if record.status != Status::Skipped {
                 let changes = values.clone().into_iter().filter(|(name, value)| start.params[name] != *value).collect();
-                let outcome = record.median_ms().map_or(record.reason.clone(), |ms| format!("{ms:.4} ms"));
+                let outcome = record.amortised_ms().map_or(record.reason.clone(), |ms| format!("{ms:.4} ms"));
                 self.observer.note(&format!("  {variant} with {}: {outcome}", spell(&changes)));
             }
-            Ok::<_, Error>(record.median_ms())
+            Ok::<_, Error>(record.amortised_ms())
         };
         let ranked = search::search(&choices, (start.params.clone(), start_ms), || began.elapsed() < budget, trial)?;
         let count = |counts: fn(Status) -> bool| trials[1..].iter().filter(|trial| counts(trial.status)).count();
         let (tried, wrong) = (count(|status| status != Status::Skipped), count(Status::is_failure));
         for (params, _) in ranked {
             let Some((winner, default)) = self.confirm(variant, &params, &start.params)? else { continue };
-            let time = |record: &Record| record.median_ms().map_or("no time".into(), |ms| format!("{ms:.4} ms"));
+            let time = |record: &Record| record.amortised_ms().map_or("no time".into(), |ms| format!("{ms:.4} ms"));
             let (case, before, after, values) = (&self.case.name, time(&default), time(&winner), spell(&params));
             self.observer.note(&format!(
                 "tuned {variant} on {case}: {before} to {after} with {values} ({tried} tried, {wrong} failed)"
@@ -122,7 +122,7 @@ impl CaseRun<'_> {
         let mut time = |values| self.try_out(self.case, variant, values, Some(3.0 * TRIAL_MS), None);
         let winner = time(candidate)?;
         let default = if candidate == defaults { winner.clone() } else { time(defaults)? };
-        let ahead = winner.median_ms().is_some_and(|ms| ms <= default.median_ms().unwrap_or(f64::INFINITY));
+        let ahead = winner.amortised_ms().is_some_and(|ms| ms <= default.amortised_ms().unwrap_or(f64::INFINITY));
         Ok(ahead.then_some((winner, default)))
     }
 
