@@ -10,6 +10,7 @@ mod compare;
 mod console;
 mod gate;
 mod invocation;
+mod names;
 mod options;
 mod program;
 mod published;

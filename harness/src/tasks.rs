@@ -1,5 +1,6 @@
 //! From parsed arguments to what runs on each device. Everything that can be refused early is refused here.
 
+use crate::names::distinct;
 use crate::options::Options;
 use crate::{DeviceInfo, Entry, Error, Result, note, sets};
 use clap::ArgMatches;
@@ -8,8 +9,7 @@ use kernelmark_bench::entry::{CaseSpec, VariantSpec};
 use kernelmark_engine::Row;
 use kernelmark_engine::parent::{Task, shortfall};
 use kernelmark_model::Settings;
-use kernelmark_model::text::folder_name;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 /// The benchmark's own arguments that were on the command line, spelled out again so that they can follow a set's line.
 pub(crate) fn own_arguments(entry: &Entry, matches: &ArgMatches) -> Result<Vec<String>> {
@@ -116,17 +116,6 @@ fn variants<'a>(entry: &'a Entry, wanted: &[String], default_set: Option<&str>) 
         note!("note: to stay short, this run of {benchmark} leaves out {names}; name a case or a set to have all");
     }
     names(&|variant| !is_left_out(variant))
-}
-
-/// Drops repeats, and numbers different cases that would share a name or a folder of `--save-arrays`.
-fn distinct(mut cases: Vec<CaseSpec>) -> Vec<CaseSpec> {
-    let (mut arguments, mut folders) = (HashSet::new(), HashSet::new());
-    cases.retain(|case| arguments.insert(case.arguments.clone()));
-    for case in &mut cases {
-        let mut names = std::iter::once(case.name.clone()).chain((2..).map(|copy| format!("{} ({copy})", case.name)));
-        case.name = names.find(|name| folders.insert(folder_name(name))).unwrap_or_default();
-    }
-    cases
 }
 
 fn with_totals(mut cases: Vec<CaseSpec>) -> Vec<CaseSpec> {

@@ -29,7 +29,7 @@ fn read(criterion: &mut Criterion) {
     let bytes = path.metadata().expect("the file exists").len();
     let mut group = criterion.benchmark_group("read");
     group.sample_size(10).sampling_mode(SamplingMode::Flat).throughput(Throughput::BytesDecimal(bytes));
-    group.bench_function("kernelmark", |bencher| bencher.iter(|| kernelmark_sparse::market::read(&path).unwrap()));
+    group.bench_function("kernelmark", |bencher| bencher.iter(|| kernelmark_sparse::files::read(&path).unwrap()));
     group.bench_function("matrix-market-rs", |bencher| bencher.iter(|| MtxData::<f64>::from_file(&path).unwrap()));
 }
 

@@ -2,15 +2,16 @@
 
 use crate::collection::Listed;
 use kernelmark_harness::{Error, Footprint, Result};
+use kernelmark_sparse::files;
 use kernelmark_sparse::generators::{Generator, SPELLINGS};
-use kernelmark_sparse::market;
 use std::path::{Path, PathBuf};
 
 /// y = A x.
 #[derive(clap::Args)]
 pub struct Args {
-    /// A Matrix Market file (.mtx, .mtx.gz or SuiteSparse's .tar.gz), a folder of them, the Group/name of a fetched
-    /// matrix, or a generator: stencil5:SIDE, stencil7:SIDE, stencil27:SIDE, fem:SIDExBLOCK, banded:ROWSxWIDTH,
+    /// A Matrix Market file (.mtx, also in .gz, .bz2, .tar.gz or .zip), SciPy's .npz, a folder of them, the Group/name of
+    /// a fetched matrix,
+    /// or a generator: stencil5:SIDE, stencil7:SIDE, stencil27:SIDE, fem:SIDExBLOCK, banded:ROWSxWIDTH,
     /// random:ROWSxPER_ROW, power-law:ROWSxPER_ROW, hubs:ROWSxPER_ROW, wide:ROWSxCOLUMNSxPER_ROW, dense:SIDE
     #[arg(value_name = "MATRIX")]
     matrices: Vec<String>,
@@ -85,12 +86,14 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files: Vec<PathBuf> = listing.map_err(Error::at(folder))?;
     // A broken link or a name that is not UTF-8 stays in, to be reported when its turn comes.
     let is_named = |file: &Path| {
-        market::matrix_name(Path::new(&*file.to_string_lossy())).is_some_and(|name| !name.starts_with('.'))
+        files::matrix_name(Path::new(&*file.to_string_lossy())).is_some_and(|name| !name.starts_with('.'))
     };
     files.retain(|file| (file.is_file() || !file.exists()) && is_named(file));
     files.sort();
     match files.is_empty() {
-        true => Err(Error::Input(format!("{} has no .mtx, .mtx.gz or .tar.gz file directly in it", folder.display()))),
+        true => {
+            Err(Error::Input(format!("{} has no .mtx file, .npz file or archive directly in it", folder.display())))
+        }
         false => Ok(files),
     }
 }
@@ -98,7 +101,7 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 impl kernelmark_harness::Case for Case {
     fn name(&self) -> String {
         let matrix = match &self.source {
-            Source::File(path) => market::matrix_name(path)
+            Source::File(path) => files::matrix_name(path)
                 .filter(|name| !name.is_empty())
                 .map_or_else(|| path.file_name().unwrap_or_default().display().to_string(), str::to_owned),
             Source::Generated(generator) => generator.to_string(),
@@ -118,8 +121,9 @@ impl kernelmark_harness::Case for Case {
     /// A file's comes from its header. If that is bad, reading the file reports it when its turn comes.
     fn footprint(&self) -> Footprint {
         let ([rows, cols, entries], parts) = match &self.source {
-            Source::File(path) => market::read_header(path)
-                .map_or(([0; 3], 1), |header| ([header.rows, header.cols, header.entries()], header.parts())),
+            Source::File(path) => {
+                files::read_size(path).map_or(([0; 3], 1), |size| ([size.rows, size.cols, size.entries], size.parts))
+            }
             Source::Generated(generator) => (generator.size(), 1),
         };
         let [rows, cols, entries, parts] = [rows, cols, entries, parts].map(|size| size as f64);

@@ -18,8 +18,13 @@ impl<'a> Listed<'a> {
                 && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-.+".contains(c))
         };
         let (group, name) = text.split_once('/')?;
-        let is_file = kernelmark_sparse::market::matrix_name(name.as_ref()).is_some();
+        let is_file = kernelmark_sparse::files::matrix_name(name.as_ref()).is_some();
         (is_plain(group) && is_plain(name) && !is_file).then_some(Self { group, name })
+    }
+
+    /// The name of its file in its archive.
+    pub fn file_name(&self) -> String {
+        format!("{}.mtx", self.name)
     }
 
     /// Where `fetch` keeps its archive.

@@ -1,7 +1,7 @@
 //! The `fetch` command, which is the only code that touches the network.
 
 use crate::collection::Listed;
-use crate::{Spmv, market};
+use crate::{Spmv, files};
 use flate2::read::MultiGzDecoder;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use kernelmark_harness::{Benchmark, Error, Result, Subcommand, note};
@@ -99,13 +99,13 @@ fn download(agent: &Agent, url: &str, matrix: &Listed, path: &Path) -> io::Resul
     let mut file = (fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)))
         .map_err(because(format!("cannot write in {}", folder.display())))?;
     io::copy(&mut progress.wrap_read(body.into_reader()), &mut file).map_err(because("the download broke off"))?;
-    file.rewind().and_then(|()| inspect(&file)).map_err(because("the archive is refused"))?;
+    file.rewind().and_then(|()| inspect(&file, &matrix.file_name())).map_err(because("the archive is refused"))?;
 
     let staging = tempfile::tempdir_in(folder)?;
     let staged = staging.path().join(path.file_name().unwrap_or_default());
     let mut named = File::create_new(&staged)?;
     file.rewind().and_then(|()| io::copy(&mut file, &mut named)).and_then(|_| named.sync_all())?;
-    market::read_header(&staged).map_err(io::Error::other).map_err(because("the archive is refused"))?;
+    files::read_size(&staged).map_err(io::Error::other).map_err(because("the archive is refused"))?;
     fs::rename(staged, path)
 }
 
@@ -113,9 +113,9 @@ fn because(what: impl std::fmt::Display) -> impl FnOnce(io::Error) -> io::Error 
     move |error| io::Error::other(format!("{what}: {error}"))
 }
 
-/// Archives are never unpacked here, but none is kept that would do harm if someone did.
-fn inspect(file: &File) -> io::Result<()> {
-    let mut archive = tar::Archive::new(MultiGzDecoder::new(file));
+/// Archives are never unpacked here, but none is kept that would do harm if someone did, nor one of another matrix.
+fn inspect(file: &File, wanted: &str) -> io::Result<()> {
+    let (mut archive, mut is_found) = (tar::Archive::new(MultiGzDecoder::new(file)), false);
     for member in archive.entries()? {
         let member = member?;
         let (path, link) = (member.path()?, member.link_name()?);
@@ -124,6 +124,8 @@ fn inspect(file: &File) -> io::Result<()> {
         if !stays(&path) || !link.is_none_or(|link| stays(&link)) {
             return Err(io::Error::other(format!("{path:?} leaves its folder")));
         }
+        is_found |= path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(wanted));
     }
-    io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop)
+    io::copy(&mut archive.into_inner(), &mut io::sink())?;
+    if is_found { Ok(()) } else { Err(io::Error::other(format!("the archive has no {wanted}"))) }
 }

@@ -11,10 +11,10 @@ use case::{Args, Case, Precision, Source};
 use kernelmark_harness::check::{Expected, Real, Reference, Verdict};
 use kernelmark_harness::record::Preview;
 use kernelmark_harness::{
-    Arithmetic, Array, Assets, Benchmark, DeviceInfo, Error, Offer, Outputs, Result, Subcommand, Variant, Work, random,
+    Arithmetic, Array, Assets, Benchmark, DeviceInfo, Offer, Outputs, Result, Subcommand, Variant, Work, random,
 };
 use kernelmark_sparse::matrix::Matrix;
-use kernelmark_sparse::{cusparse, market, mkl};
+use kernelmark_sparse::{cusparse, files, mkl};
 use ndarray_npy::WritableElement;
 use num_complex::Complex;
 use rand::Rng;
@@ -60,7 +60,7 @@ fn generated(text: &str) -> Matrix {
 impl Spmv {
     fn new<T: Real>(Case { source, precision, .. }: Case, seed: u64) -> Result<Self> {
         let mut matrix = match &source {
-            Source::File(path) => market::read(path)?,
+            Source::File(path) => files::read(path)?,
             Source::Generated(generator) => generator.generate(seed),
         };
         let parts = matrix.parts();
@@ -71,8 +71,11 @@ impl Spmv {
         let reference = match source {
             Source::File(path) => {
                 if let Some(index) = magnitudes.iter().position(|sum| !T::round_from(2.0 * sum).into().is_finite()) {
-                    let (path, row) = (path.display(), index / parts + 1);
-                    return Err(Error::Input(format!("{path}: row {row} overflows a {}", T::NAME)));
+                    let (row, values) = (index / parts, matrix.values());
+                    let size = |entry: &usize| values[entry * parts..][..parts].iter().map(|v| v.abs().to_bits()).max();
+                    let col = pattern.row(row).max_by_key(size).map_or(0, |largest| pattern.columns[largest]);
+                    let cause = format!("row {} overflows a {}", row + 1, T::NAME);
+                    return Err(files::refusal(&path, [row as u32, col], cause));
                 }
                 // The bound for any data would pass a long row of zeros. The signs of x are random, so errors
                 // grow only as the root of its length.

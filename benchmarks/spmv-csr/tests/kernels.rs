@@ -170,7 +170,7 @@ fn values_too_large_for_f32_are_refused() {
     let folder = tempfile::tempdir().unwrap();
     let line = format!("'{}' --precision f32", write(folder.path(), "real", "2 1 1\n2 1 1e60"));
     let error = harness(&[]).run(&line, &["auto"]).unwrap_err();
-    assert!(error.to_string().contains("row 2 overflows a float"));
+    assert!(error.to_string().contains("line 3: row 2 overflows a float"));
 }
 
 #[test]

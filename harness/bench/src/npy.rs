@@ -5,7 +5,7 @@ use ndarray::{ArrayD, ShapeBuilder};
 use npyz::{DType, NpyFile, Order, TypeChar};
 use num_traits::{NumCast, ToPrimitive};
 use std::fs::File;
-use std::io::{self, BufReader, ErrorKind};
+use std::io::{self, BufReader, ErrorKind, Read};
 use std::path::Path;
 
 type Npy = NpyFile<BufReader<File>>;
@@ -17,12 +17,12 @@ fn with_file<T>(path: &Path, read: impl FnOnce(Npy) -> io::Result<T>) -> Result<
     })
 }
 
-fn shape(file: &Npy) -> Vec<usize> {
+fn shape(file: &NpyFile<impl Read>) -> Vec<usize> {
     file.shape().iter().map(|length| *length as usize).collect()
 }
 
 /// Its type as OpenCL C names it.
-fn element(file: &Npy) -> io::Result<&'static str> {
+fn element(file: &NpyFile<impl Read>) -> io::Result<&'static str> {
     let kind = if let DType::Plain(kind) = file.dtype() { Some((kind.type_char(), kind.size_field())) } else { None };
     let names: &[_] = match kind {
         Some((TypeChar::Float, _)) => &["", "half", "float", "double"],
@@ -42,27 +42,34 @@ pub fn header(path: &Path) -> Result<(&'static str, Vec<usize>)> {
 
 /// The array in a file, converted. An element that does not fit is an error.
 pub fn read<T: NumCast>(path: &Path) -> Result<ArrayD<T>> {
-    fn all<S: npyz::Deserialize, N: ToPrimitive, T: NumCast>(file: Npy, number: fn(S) -> N) -> io::Result<Vec<T>> {
-        let convert =
-            |value: io::Result<S>| T::from(number(value?)).ok_or_else(|| io::Error::other("one does not fit"));
+    with_file(path, elements)
+}
+
+/// The same of a file whose header has been read.
+pub fn elements<T: NumCast>(file: NpyFile<impl Read>) -> io::Result<ArrayD<T>> {
+    fn all<S: npyz::Deserialize, N: ToPrimitive, T: NumCast>(
+        file: NpyFile<impl Read>,
+        number: fn(S) -> N,
+    ) -> io::Result<Vec<T>> {
+        let convert = |value: io::Result<S>| {
+            T::from(number(value?)).ok_or_else(|| io::Error::other("an element is out of range"))
+        };
         file.data().map_err(io::Error::other)?.map(convert).collect()
     }
-    with_file(path, |file| {
-        let shape = shape(&file).set_f(file.order() == Order::Fortran);
-        let values = match element(&file)? {
-            "half" => all(file, npyz::half::f16::to_f32),
-            "float" => all(file, |value: f32| value),
-            "double" => all(file, |value: f64| value),
-            "bool" => all(file, |value: bool| value as u8),
-            "char" => all(file, |value: i8| value),
-            "short" => all(file, |value: i16| value),
-            "int" => all(file, |value: i32| value),
-            "long" => all(file, |value: i64| value),
-            "uchar" => all(file, |value: u8| value),
-            "ushort" => all(file, |value: u16| value),
-            "uint" => all(file, |value: u32| value),
-            _ => all(file, |value: u64| value),
-        };
-        ArrayD::from_shape_vec(shape, values?).map_err(io::Error::other)
-    })
+    let shape = shape(&file).set_f(file.order() == Order::Fortran);
+    let values = match element(&file)? {
+        "half" => all(file, npyz::half::f16::to_f32),
+        "float" => all(file, |value: f32| value),
+        "double" => all(file, |value: f64| value),
+        "bool" => all(file, |value: bool| value as u8),
+        "char" => all(file, |value: i8| value),
+        "short" => all(file, |value: i16| value),
+        "int" => all(file, |value: i32| value),
+        "long" => all(file, |value: i64| value),
+        "uchar" => all(file, |value: u8| value),
+        "ushort" => all(file, |value: u16| value),
+        "uint" => all(file, |value: u32| value),
+        _ => all(file, |value: u64| value),
+    };
+    ArrayD::from_shape_vec(shape, values?).map_err(io::Error::other)
 }

@@ -2,8 +2,8 @@
 
 #[allow(unsafe_code)]
 pub mod cusparse;
+pub mod files;
 pub mod generators;
-pub mod market;
 pub mod matrix;
 #[allow(unsafe_code)]
 pub mod mkl;

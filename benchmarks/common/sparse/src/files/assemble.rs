@@ -3,42 +3,43 @@
 //! Entries go to their rows by way of buckets of neighbouring rows, so that the writes stay within the cache however
 //! large the matrix is and however the file is ordered.
 
-use super::Fault;
-use super::entry::Entry;
-use super::header::Header;
+use super::{Fault, Size};
 use crate::matrix::{Matrix, pieces};
 use rayon::prelude::*;
 
 const BUCKETS: usize = 256;
 
 /// Set in the column of an entry that the file only implies. Columns have 31 bits.
-const MIRRORED: u32 = 1 << 31;
+pub(super) const MIRRORED: u32 = 1 << 31;
 
-/// The base-2 logarithm of the rows in a bucket.
-fn bucket_shift(header: &Header) -> u32 {
-    header.rows.div_ceil(BUCKETS).next_power_of_two().ilog2()
+/// Indices count from 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Entry<const PARTS: usize> {
+    pub row: u32,
+    pub col: u32,
+    pub value: [f64; PARTS],
 }
 
-/// The entries of one block of text and their mirror images, by bucket.
+/// The base-2 logarithm of the rows in a bucket.
+fn bucket_shift(whole: Size) -> u32 {
+    whole.rows.div_ceil(BUCKETS).next_power_of_two().ilog2()
+}
+
+/// The entries of one part of a file, by bucket.
 pub(super) struct Batch<const PARTS: usize> {
     entries: Vec<Entry<PARTS>>,
     ends: Vec<u32>,
 }
 
 impl<const PARTS: usize> Batch<PARTS> {
-    pub fn new(header: &Header, listed: &mut Vec<Entry<PARTS>>) -> Self {
-        for index in 0..listed.len() {
-            if let Some(image) = listed[index].mirrored(header.symmetry) {
-                listed.push(Entry { col: image.col | MIRRORED, ..image });
-            }
-        }
-        let shift = bucket_shift(header);
+    pub fn new(whole: Size, listed: &[Entry<PARTS>]) -> Self {
+        let shift = bucket_shift(whole);
         let bucket = |entry: &Entry<PARTS>| (entry.row >> shift) as usize;
         let mut ends = vec![0; BUCKETS];
         listed.iter().for_each(|entry| ends[bucket(entry)] += 1);
         lengths_to_starts(&mut ends);
-        let mut entries = listed.clone();
-        for entry in listed.iter() {
+        let mut entries = listed.to_vec();
+        for entry in listed {
             let end = &mut ends[bucket(entry)];
             entries[*end as usize] = *entry;
             *end += 1;
@@ -60,12 +61,12 @@ struct Rows<'a, const PARTS: usize> {
     values: &'a mut [[f64; PARTS]],
 }
 
-pub(super) fn matrix<const PARTS: usize>(header: &Header, batches: Vec<Batch<PARTS>>) -> Result<Matrix, Fault> {
-    let height = 1 << bucket_shift(header);
+pub(super) fn matrix<const PARTS: usize>(whole: Size, batches: Vec<Batch<PARTS>>) -> Result<Matrix, Fault> {
+    let height = 1 << bucket_shift(whole);
     let size = |bucket| batches.iter().map(|batch| batch.bucket(bucket).len()).sum();
-    let sizes: Vec<usize> = (0..header.rows.div_ceil(height)).map(size).collect();
+    let sizes: Vec<usize> = (0..whole.rows.div_ceil(height)).map(size).collect();
     let total = sizes.iter().sum();
-    let (mut starts, mut columns, mut values) = (vec![0; header.rows + 1], vec![0; total], vec![[0.0; PARTS]; total]);
+    let (mut starts, mut columns, mut values) = (vec![0; whole.rows + 1], vec![0; total], vec![[0.0; PARTS]; total]);
 
     let shares =
         pieces(&mut columns, sizes.iter().copied()).into_iter().zip(pieces(&mut values, sizes.iter().copied()));
@@ -90,7 +91,7 @@ pub(super) fn matrix<const PARTS: usize>(header: &Header, batches: Vec<Batch<PAR
     }
     columns.truncate(to);
     values.truncate(to);
-    Ok(Matrix::new(header.cols, starts, columns, values))
+    Ok(Matrix::new(whole.cols, starts, columns, values))
 }
 
 impl<const PARTS: usize> Rows<'_, PARTS> {

@@ -2,20 +2,13 @@
 
 use super::header::{Field, Header, Symmetry};
 use super::text::{quoted, words};
-
-/// Indices count from 0.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Entry<const PARTS: usize> {
-    pub row: u32,
-    pub col: u32,
-    pub value: [f64; PARTS],
-}
+use crate::files::assemble::{Entry, MIRRORED};
 
 impl<const PARTS: usize> Entry<PARTS> {
     /// The entry on the first line of a coordinate file's `text`, and the text after that line. None unless the line
     /// is right and has only what programs usually write.
     #[inline]
-    pub fn plain<'a>(header: &Header, text: &'a [u8]) -> Option<(Self, &'a [u8])> {
+    pub(super) fn plain<'a>(header: &Header, text: &'a [u8]) -> Option<(Self, &'a [u8])> {
         let (row, rest) = plain_index(after_spaces(text), header.rows)?;
         let (col, mut rest) = plain_index(after_gap(rest)?, header.cols)?;
         let mut value = [1.0; PARTS];
@@ -34,7 +27,7 @@ impl<const PARTS: usize> Entry<PARTS> {
     }
 
     /// The entry on any line of data, or what is wrong with it. An array's entries have their `position` already.
-    pub fn parse(header: &Header, position: Option<(u32, u32)>, line: &str) -> Result<Self, String> {
+    pub(super) fn parse(header: &Header, position: Option<(u32, u32)>, line: &str) -> Result<Self, String> {
         let mut words = words(line);
         let (row, col) = match position {
             Some(position) => position,
@@ -64,7 +57,7 @@ impl<const PARTS: usize> Entry<PARTS> {
     }
 
     /// The entry in the other triangle that this one stands for, if any.
-    pub fn mirrored(&self, symmetry: Symmetry) -> Option<Self> {
+    pub(super) fn mirrored(&self, symmetry: Symmetry) -> Option<Self> {
         let signs = match symmetry {
             Symmetry::General => return None,
             Symmetry::Symmetric => [1.0, 1.0],
@@ -72,7 +65,7 @@ impl<const PARTS: usize> Entry<PARTS> {
             Symmetry::Hermitian => [1.0, -1.0],
         };
         let value = std::array::from_fn(|part| signs[part] * self.value[part]);
-        (self.row != self.col).then_some(Self { row: self.col, col: self.row, value })
+        (self.row != self.col).then_some(Self { row: self.col, col: self.row | MIRRORED, value })
     }
 }
 

@@ -1,11 +1,11 @@
 //! The lines of data, parsed a block at a time on all threads. Memory grows with what is really there, never by the
 //! header's word.
 
-use super::Fault;
-use super::assemble::Batch;
-use super::entry::{self, Entry};
+use super::entry;
 use super::header::{Header, Symmetry};
 use super::text::{Blocks, is_data, take_line, words};
+use crate::files::Fault;
+use crate::files::assemble::{Batch, Entry};
 use rayon::prelude::*;
 use std::io::Read;
 use std::sync::atomic::Ordering::Relaxed;
@@ -32,7 +32,10 @@ pub(super) fn read<const PARTS: usize>(
             if found.fetch_add(entries.len(), Relaxed) > header.listed {
                 entries.clear();
             }
-            (lines, Batch::new(header, entries))
+            for index in 0..entries.len() {
+                entries.extend(entries[index].mirrored(header.symmetry));
+            }
+            (lines, Batch::new(header.size(), entries))
         });
         failed.fetch_or(parsed.is_err(), Relaxed);
         (index, parsed)
@@ -48,25 +51,30 @@ pub(super) fn read<const PARTS: usize>(
     }
     match found.into_inner() {
         found if found == header.listed => Ok(batches),
-        found => Err(Fault::AtLine(header.line, format!("{} entries declared, {found} found", header.listed))),
+        found => Err(Fault::AtLine(
+            header.line,
+            format!("{} entries declared, {found} found by the end, at line {lines_before}", header.listed),
+        )),
     }
 }
 
-/// The line of a coordinate file at which a position has been given in both triangles.
-pub(super) fn line_of_both(
+/// The first line of data whose position is the one sought.
+pub(super) fn find(
     header: &Header,
     mut blocks: Blocks<impl Read>,
-    [row, col]: [u32; 2],
+    mut is_sought: impl FnMut((u32, u32)) -> bool,
 ) -> Result<Option<usize>, Fault> {
-    let (mut line, mut seen) = (header.line, [false; 2]);
+    let (mut number, mut cursor) = (header.line, Cursor::new(header));
     while let Some(block) = blocks.next()? {
         let mut text = &block[..];
         while !text.is_empty() {
-            let position = entry::position(header, &mut words(&String::from_utf8_lossy(take_line(&mut text)))).ok();
-            (line, seen) =
-                (line + 1, [seen[0] || position == Some((row, col)), seen[1] || position == Some((col, row))]);
-            if seen == [true; 2] {
-                return Ok(Some(line));
+            number += 1;
+            let position = Some(take_line(&mut text)).filter(|line| is_data(line)).and_then(|line| match &mut cursor {
+                Some(cursor) => Some(cursor.next(header)),
+                None => entry::position(header, &mut words(&String::from_utf8_lossy(line))).ok(),
+            });
+            if position.is_some_and(&mut is_sought) {
+                return Ok(Some(number));
             }
         }
     }

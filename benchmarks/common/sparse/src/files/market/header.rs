@@ -1,8 +1,8 @@
 //! The banner and the size line.
 
-use super::Fault;
 use super::entry::number;
 use super::text::{Blocks, is_data, quoted, take_line, words};
+use crate::files::{Fault, Size};
 use crate::matrix::LIMIT;
 use std::io::Read;
 
@@ -26,28 +26,23 @@ pub(super) enum Symmetry {
 
 /// The banner and the size line of a file.
 #[derive(Clone, Copy, Default)]
-pub struct Header {
+pub(super) struct Header {
     /// Whether every value is listed, column by column, without indices.
-    pub(super) array: bool,
-    pub(super) field: Field,
-    pub(super) symmetry: Symmetry,
-    /// The matrix's rows.
+    pub array: bool,
+    pub field: Field,
+    pub symmetry: Symmetry,
     pub rows: usize,
-    /// Its columns.
     pub cols: usize,
     /// The lines of data that should follow.
-    pub(super) listed: usize,
+    pub listed: usize,
     /// The number of the size line.
-    pub(super) line: usize,
+    pub line: usize,
 }
 
 impl Header {
-    /// The most entries that the matrix can have.
-    pub fn entries(&self) -> usize {
-        match self.symmetry {
-            Symmetry::General => self.listed,
-            _ => self.listed.saturating_mul(2),
-        }
+    pub fn size(&self) -> Size {
+        let entries = self.listed.saturating_mul(if self.symmetry == Symmetry::General { 1 } else { 2 });
+        Size { rows: self.rows, cols: self.cols, entries, parts: self.parts() }
     }
 
     /// The real numbers in one value.
@@ -56,7 +51,7 @@ impl Header {
     }
 
     /// Reads up to the end of the size line of a text that has at most `most_bytes`.
-    pub(super) fn read(blocks: &mut Blocks<impl Read>, most_bytes: u64) -> Result<Self, Fault> {
+    pub fn read(blocks: &mut Blocks<impl Read>, most_bytes: u64) -> Result<Self, Fault> {
         let (mut started, mut line) = (None, 0);
         while let Some(block) = blocks.next().map_err(|fault| fault.after(line))? {
             let mut rest = &block[..];
@@ -74,7 +69,10 @@ impl Header {
                 }
             }
         }
-        Err(Fault::Whole(started.map_or("the file is empty", |_| "the file ends before the size line").into()))
+        Err(match started {
+            Some(_) => Fault::AtLine(line, "the file ends before the size line".into()),
+            None => Fault::Whole("the file is empty".into()),
+        })
     }
 
     fn banner(line: &str) -> Result<Self, String> {
@@ -130,12 +128,9 @@ impl Header {
         let header = Self { rows, cols, listed, ..self };
         // Each number of an entry takes a digit and a space at the least.
         let numbers = if self.array { 0 } else { 2 } + if self.field == Field::Pattern { 0 } else { self.parts() };
-        if rows == 0 || cols == 0 {
-            Err(format!("a matrix of {rows} x {cols} has nothing to multiply"))
-        } else if self.symmetry != Symmetry::General && rows != cols {
+        header.size().checked()?;
+        if self.symmetry != Symmetry::General && rows != cols {
             Err(format!("the symmetric matrix is not square, but {rows} x {cols}"))
-        } else if header.entries() > LIMIT {
-            Err(format!("{} entries are over the limit of {LIMIT}", header.entries()))
         } else if (2 * numbers * listed) as u64 > most_bytes {
             Err(format!("{listed} entries declared, and the file is too short to hold them"))
         } else {

@@ -1,32 +1,16 @@
 //! Matrix Market files as they are really written.
 
-use kernelmark_sparse::market;
+use crate::{BANNER, entries, read_as};
+use kernelmark_sparse::files;
 use kernelmark_sparse::matrix::Matrix;
 use matrix_market_rs::{MtxData, SymInfo};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::collections::{BTreeMap, HashMap};
-use std::io::Write;
 use std::path::PathBuf;
-
-const BANNER: &str = "%%MatrixMarket matrix coordinate real general\n";
 
 fn read(text: impl AsRef<[u8]>) -> Result<Matrix, String> {
     read_as("a.mtx", text.as_ref())
-}
-
-fn read_as(name: &str, bytes: &[u8]) -> Result<Matrix, String> {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join(name), bytes).unwrap();
-    market::read(&folder.path().join(name)).map_err(|error| error.to_string())
-}
-
-/// The row, column and value of each entry of a real matrix.
-fn entries(matrix: &Matrix) -> Vec<([usize; 2], f64)> {
-    let pattern = matrix.pattern();
-    let positions =
-        (0..pattern.rows()).flat_map(|row| pattern.row(row).map(move |at| [row, pattern.columns[at] as usize]));
-    positions.zip(matrix.values().iter().copied()).collect()
 }
 
 #[test]
@@ -73,28 +57,6 @@ fn long_files_keep_their_order_and_line_numbers() {
 }
 
 #[test]
-fn an_archive_gives_the_matrix_of_its_name_unless_it_is_damaged() {
-    let mut tar = tar::Builder::new(Vec::new());
-    for (path, value) in [("m/m_b.mtx", 1), ("m/m.mtx", 2), ("m/m_x.mtx", 3)] {
-        let (text, mut header) = (format!("{BANNER}1 1 1\n1 1 {value}\n"), tar::Header::new_gnu());
-        header.set_size(text.len() as u64);
-        tar.append_data(&mut header, path, text.as_bytes()).unwrap();
-    }
-    let plain = tar.into_inner().unwrap();
-    assert_eq!(read_as("m (1).tar.gz", &plain).unwrap().values(), [2.0]);
-    let twice = [&plain[..3 * 1024], &plain].concat();
-    assert!(read_as("m.tar.gz", &twice).unwrap_err().contains("more than one m.mtx"));
-    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
-    gzip.write_all(&plain).unwrap();
-    let mut archive = gzip.finish().unwrap();
-    assert_eq!(read_as("m.tar.gz", &archive).unwrap().values(), [2.0]);
-    assert!(read_as("other.tar.gz", &archive).unwrap_err().contains("the archive has no other.mtx"));
-    let value = archive.windows(6).position(|line| line == b"1 1 2\n").unwrap() + 4;
-    archive[value] = b'7';
-    assert!(read_as("m.tar.gz", &archive).unwrap_err().contains("checksum"));
-}
-
-#[test]
 fn arrays_go_down_the_columns_of_their_triangle() {
     let values = |symmetry, body| {
         read(format!("%%MatrixMarket matrix array real {symmetry}\n2 2\n{body}")).unwrap().values().to_vec()
@@ -127,10 +89,25 @@ fn a_refusal_names_the_line_and_the_cause() {
         ("2 2 1\n1 1 1\n2 2 1", "1 entries declared, 2 found"),
         ("2 2 2000000000\n1 1 1", "line 2: 2000000000 entries declared, and the file is too short"),
         ("2 2 3\n1 1 1", "line 2: 3 entries declared, 1 found"),
+        ("2 2 1\n1 1 1\n\n2 2 1\n", "2 found by the end, at line 5"),
+        ("% note\n% more\n", "line 3: the file ends before the size line"),
+        ("0 2 0\n", "line 2: a matrix of 0 x 2 has nothing to multiply"),
         ("99999999999 2 1\n1 1 1", "line 2: 99999999999 is over the limit"),
     ] {
         let error = read(format!("{BANNER}{body}")).unwrap_err();
         assert!(error.contains(".mtx: ") && error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn an_entry_is_traced_to_its_line() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for (rest, line) in
+        [("coordinate real symmetric\n2 2 2\n1 1 1\n\n2 1 5\n", 5), ("array real general\n2 2\n1\n2\n%\n5\n4", 6)]
+    {
+        std::fs::write(&file, format!("%%MatrixMarket matrix {rest}")).unwrap();
+        let error = files::refusal(file.path(), [0, 1], "why".into()).to_string();
+        assert!(error.ends_with(&format!(": line {line}: why")), "{error}");
     }
 }
 
@@ -180,7 +157,7 @@ proptest! {
                 *expected.entry([col, row]).or_insert(0.0) += value;
             }
         }
-        prop_assert_eq!(entries(&market::read(file.path()).unwrap()), Vec::from_iter(expected));
+        prop_assert_eq!(entries(&files::read(file.path()).unwrap()), Vec::from_iter(expected));
     }
 }
 
@@ -189,7 +166,7 @@ fn corpus(folder: &str) -> Vec<(HashMap<String, String>, Result<Matrix, String>)
     let folder = PathBuf::from(std::env::var_os("KERNELMARK_CORPUS").unwrap()).join("matrices").join(folder);
     let mut table = csv::Reader::from_path(folder.join("expected.csv")).unwrap();
     let with_matrix = |row: HashMap<String, String>| {
-        let matrix = market::read(&folder.join(&row["file"])).map_err(|error| error.to_string());
+        let matrix = files::read(&folder.join(&row["file"])).map_err(|error| error.to_string());
         (row, matrix)
     };
     table.deserialize().map(Result::unwrap).map(with_matrix).collect()

@@ -1,7 +1,7 @@
 //! Text as blocks of whole lines, lines and words. Comments may be in any encoding, so lines are bytes.
 
-use super::Fault;
-use std::io::Read;
+use crate::files::Fault;
+use std::io::{ErrorKind, Read};
 
 /// What is read at a time. A line must end within two of these, so a file without line ends is not read whole.
 const BLOCK: usize = 1 << 20;
@@ -21,8 +21,15 @@ impl<R: Read> Blocks<R> {
     pub fn next(&mut self) -> Result<Option<Vec<u8>>, Fault> {
         let mut block = std::mem::take(&mut self.held);
         block.reserve_exact(BLOCK + 2);
-        if (&mut self.source).take(BLOCK as u64 + 2).read_to_end(&mut block)? < BLOCK + 2 {
-            return Ok(Some(block).filter(|block| !block.is_empty()));
+        match (&mut self.source).take(BLOCK as u64 + 2).read_to_end(&mut block) {
+            Ok(count) if count < BLOCK + 2 => return Ok(Some(block).filter(|block| !block.is_empty())),
+            Ok(_) => {}
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                let mut text = &block[..];
+                let lines = std::iter::from_fn(|| (!text.is_empty()).then(|| take_line(&mut text))).count();
+                return Err(Fault::AtLine(lines.max(1), error.to_string()));
+            }
+            Err(error) => return Err(error.into()),
         }
         // A carriage return at the very end may be half of a line end.
         let end = memchr::memrchr2(b'\n', b'\r', block.strip_suffix(b"\r").unwrap_or(&block));
@@ -33,10 +40,6 @@ impl<R: Read> Blocks<R> {
     /// Makes `text` the start of the next block.
     pub fn put_back(&mut self, text: &[u8]) {
         self.held = [text, &self.held].concat();
-    }
-
-    pub fn into_source(self) -> R {
-        self.source
     }
 }
 
