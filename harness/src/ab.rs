@@ -154,7 +154,7 @@ impl Ab {
         let mut request = run_request(shipped, &self.run)?;
         if request.options.has_own_method() || request.options.output.format != Format::default() {
             return Err(Error::Input(
-                "ab times in turns of its own; leave out --tune, --rounds, --launches and --cold-builds, and give --format before --".into(),
+                "ab times in turns of its own; leave out --tune, --rounds, --launches, --sustained, --objective and --cold-builds, and give --format before --".into(),
             ));
         }
         let [a, b] = self.sides(&request).map(|own| own.open(&request, shipped));

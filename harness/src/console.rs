@@ -157,6 +157,7 @@ impl Console {
         if settings.gpu_limit_ms.is_none() {
             flag("launch-limit", &(settings.launch_limit_ms / 1e3));
         }
+        words.extend(settings.sustained_ms.map(|ms| format!("--sustained={}", ms / 1e3)));
         words.push("--untuned".into());
         words.extend(settings.budget_ms.is_none().then(|| "--check".to_owned()));
         words.extend(record.arguments.iter().cloned());

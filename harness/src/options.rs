@@ -1,13 +1,16 @@
 //! The flags that every benchmark takes.
 
 use crate::console::Format;
-use crate::{Files, Result, kernel_dir, note};
+use crate::{Error, Files, Result, kernel_dir, note};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kernelmark_engine::parent::Tuner;
 use kernelmark_model::text::{distinct, printable};
-use kernelmark_model::{Cache, Manifest, Settings};
+use kernelmark_model::{Cache, Manifest, Objective, Settings};
 use std::path::PathBuf;
 use std::time::Duration;
+
+/// The default of `--sustained`.
+const SUSTAINED: Duration = Duration::from_secs(4);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Harness", about = None, long_about = None)]
@@ -46,6 +49,9 @@ pub(crate) struct Options {
     /// The time for tuning one variant on one case
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
     tune_budget: Duration,
+    /// What --tune minimises, and whose winners are used. Energy implies --sustained [default: time]
+    #[arg(long, conflicts_with_all = ["launches", "iterations"], value_parser = PossibleValuesParser::new(["time", "energy"]).map(|name| if name == "energy" { Objective::Energy } else { Objective::Time }))]
+    objective: Option<Objective>,
     /// Use the shipped parameters, and let auto search anew, whatever earlier runs found
     #[arg(long, conflicts_with = "tune")]
     untuned: bool,
@@ -61,6 +67,9 @@ pub(crate) struct Options {
     /// The time for sampling one variant on one case [default: 0.5, or 0.05 with --quick]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     budget: Option<Duration>,
+    /// Also keep each variant running for this long, for its steady time, power and energy [default: 4]
+    #[arg(long, value_name = "SECONDS", require_equals = true, conflicts_with_all = ["check", "launches"], value_parser = seconds)]
+    sustained: Option<Option<Duration>>,
     /// Time every case this often, each time in a new process, so that `compare` can tell noise from change
     #[arg(long, value_name = "N", conflicts_with = "check", value_parser = clap::value_parser!(u16).range(1..=1000))]
     rounds: Option<u16>,
@@ -170,11 +179,20 @@ impl Options {
     pub fn settings(&self, files: &Files) -> Result<Settings> {
         let ms = |duration: Duration| duration.as_secs_f64() * 1e3;
         let usual = Settings::usual(self.quick);
+        let objective = self.objective.unwrap_or_default();
+        let sustained = self.sustained.or((objective == Objective::Energy && !self.check).then_some(None));
+        if sustained.is_some() && self.cache == Cache::Cold {
+            return Err(Error::Input(
+                "a sustained load has no pauses to evict the cache in; leave out --cache cold".into(),
+            ));
+        }
         let settings = Settings {
             seed: self.seed,
             budget_ms: self.budget.map(ms).or(usual.budget_ms).filter(|_| !self.check && self.launches.is_none()),
             launches: self.launches.map(|count| count as usize),
             iterations: self.iterations,
+            sustained_ms: sustained.map(|given| ms(given.unwrap_or(SUSTAINED))),
+            objective,
             cold_builds: self.cold_builds,
             export_to: self.output.export.clone(),
             launch_limit_ms: self.launch_limit.map_or(usual.launch_limit_ms, ms),
@@ -191,7 +209,12 @@ impl Options {
 
     /// Whether any flag is given that measures in another way than in turns.
     pub fn has_own_method(&self) -> bool {
-        self.tune || self.rounds.is_some() || self.launches.is_some() || self.cold_builds
+        self.tune
+            || self.rounds.is_some()
+            || self.launches.is_some()
+            || self.cold_builds
+            || self.sustained.is_some()
+            || self.objective == Some(Objective::Energy)
     }
 
     pub fn tuner(&self) -> Tuner {

@@ -103,8 +103,11 @@ impl Rerun {
 
 /// Those of the stored run, less what writes outside the new folder.
 fn settings_of(run: &Run) -> Result<Settings> {
-    let Settings { budget_ms, launch_limit_ms, gpu_limit_ms, rounds, launches, .. } = run.settings;
-    if ![Some(launch_limit_ms), gpu_limit_ms, budget_ms].iter().flatten().all(|ms| (1.0..=1e9).contains(ms))
+    let Settings { budget_ms, sustained_ms, launch_limit_ms, gpu_limit_ms, rounds, launches, .. } = run.settings;
+    if ![Some(launch_limit_ms), gpu_limit_ms, budget_ms, sustained_ms]
+        .iter()
+        .flatten()
+        .all(|ms| (1.0..=1e9).contains(ms))
         || [rounds, launches].contains(&Some(0))
     {
         return Err(Error::Input("the stored run has an impossible budget, launch limit or number of rounds".into()));

@@ -6,8 +6,8 @@ use super::handle::Event;
 use super::recipe::{Contents, Recipe};
 use super::step::Step;
 use super::{
-    Argument, Buffer, Device, Element, Image, Kernel, LibraryCall, Outputs, POISON, Preparation, PreparationTime, Queue, Readback, Runner, Stale,
-    digest,
+    Argument, Buffer, Device, Element, Image, Kernel, LibraryCall, Outputs, POISON, Preparation, PreparationTime,
+    Pulse, Queue, Readback, Runner, Stale, digest,
 };
 use bytesize::ByteSize;
 use kernelmark_model::{Costs, Mismatch, Result, Stage, Timer, require};
@@ -260,6 +260,17 @@ impl Plan {
         let total = self.total.get().cloned().map_or_else(|| Memory::new(&self.device, size_of::<u32>()), Ok)?;
         memory.digest(&self.device, self.total.get_or_init(|| total))
     }
+
+    /// A GPU starts once `held` of the launches are queued.
+    fn run_holding(&mut self, launches: usize, held: usize) -> Result<f64> {
+        for Restored { original, spares, .. } in &mut self.restored {
+            while spares.len() < launches - 1 {
+                spares.push(Memory::new(&self.device, original.bytes)?);
+            }
+            spares[..launches - 1].iter().try_for_each(|spare| spare.copy_from(&self.device, original))?;
+        }
+        Ok(self.device.time(self.ends(), held * self.commands(), || self.enqueue(launches))? / launches as f64)
+    }
 }
 
 impl Runner for Plan {
@@ -294,13 +305,11 @@ impl Runner for Plan {
     }
 
     fn run(&mut self, launches: usize) -> Result<f64> {
-        for Restored { original, spares, .. } in &mut self.restored {
-            while spares.len() < launches - 1 {
-                spares.push(Memory::new(&self.device, original.bytes)?);
-            }
-            spares[..launches - 1].iter().try_for_each(|spare| spare.copy_from(&self.device, original))?;
-        }
-        Ok(self.device.time(self.ends(), launches * self.commands(), || self.enqueue(launches))? / launches as f64)
+        self.run_holding(launches, launches)
+    }
+
+    fn run_steadily(&mut self, launches: usize, _: &mut dyn FnMut(Pulse)) -> Result<f64> {
+        self.run_holding(launches, 1)
     }
 
     fn held_ms(&self) -> f64 {

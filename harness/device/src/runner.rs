@@ -35,6 +35,10 @@ pub trait Runner {
     fn run_watched(&mut self, launches: usize, _watch: &mut dyn FnMut(Pulse)) -> Result<f64> {
         self.run(launches)
     }
+    /// The same under sustained load, where a device must not idle until the launches are queued.
+    fn run_steadily(&mut self, launches: usize, watch: &mut dyn FnMut(Pulse)) -> Result<f64> {
+        self.run_watched(launches, watch)
+    }
     /// The milliseconds of the last run for which the device was kept busy before its first command.
     fn held_ms(&self) -> f64 {
         0.0

@@ -1,6 +1,8 @@
 //! The result of one variant on one case and device.
 
-use crate::{Arithmetic, Attachment, Cause, Error, Preview, Roof, Stage, Status, Timing, Values, Warning};
+use crate::{
+    Arithmetic, Attachment, Cause, Clock, Error, Preview, Roof, Stage, Status, Sustained, Timing, Values, Warning,
+};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -105,6 +107,12 @@ pub struct Record {
     pub fewer_operations: bool,
     /// The time of one launch. Only an `ok` record has one.
     pub timing: Option<Timing>,
+    /// The device's clock during those samples, where it can be read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock: Option<Clock>,
+    /// Its time and energy under sustained load. Only an `ok` record has them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sustained: Option<Sustained>,
     /// The time of building its programs with the driver's cache off: one sample for each round.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cold_build: Option<Timing>,
@@ -144,7 +152,10 @@ pub struct Trial {
     pub status: Status,
     /// Its brief, [amortised](Record::amortised) time, if it passed.
     pub ms: Option<f64>,
-    /// Otherwise, why not.
+    /// The energy of a launch, if that is what the tuner minimised.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub joules: Option<f64>,
+    /// Why it did not pass.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub reason: String,
 }
@@ -212,7 +223,18 @@ impl Record {
     /// This record ended without a result.
     pub fn ended(self, cause: Cause, reason: impl ToString) -> Self {
         let (status, cause, reason) = (cause.status(), Some(cause), reason.to_string());
-        Self { status, cause, reason, accuracy: None, timing: None, cold_build: None, roof: None, ..self }
+        Self {
+            status,
+            cause,
+            reason,
+            accuracy: None,
+            timing: None,
+            clock: None,
+            sustained: None,
+            cold_build: None,
+            roof: None,
+            ..self
+        }
     }
 
     /// The same for an error.
@@ -231,6 +253,8 @@ impl Record {
         match (&mut self.timing, &again.timing) {
             (Some(timing), Some(more)) if is_same => {
                 timing.add_round(more);
+                self.clock = Clock::pooled(self.clock.take().into_iter().chain(again.clock));
+                self.sustained = self.sustained.take().into_iter().chain(again.sustained).reduce(Sustained::pooled);
                 self.costs.prepare_ms = self.costs.prepare_ms.min(again.costs.prepare_ms);
                 self.cold_build.iter_mut().zip(&again.cold_build).for_each(|(all, more)| all.add_round(more));
                 let known: Vec<_> = self.warnings.iter().map(|warning| warning.doubt).collect();
@@ -262,6 +286,11 @@ impl Record {
     /// What it is judged by: its preparation and all its iterations or, without those, one launch.
     pub fn total_ms(&self) -> Option<f64> {
         Some(self.amortised_ms()? * self.iterations.unwrap_or(1) as f64)
+    }
+
+    /// The energy of one launch under sustained load.
+    pub fn joules(&self) -> Option<f64> {
+        self.sustained.as_ref()?.joules()
     }
 
     /// The name and the number of the things that a launch works through.

@@ -117,6 +117,9 @@ impl Run {
         if [self.settings.iterations, record.iterations].contains(&Some(0)) || record.costs.prepare_ms < 0.0 {
             return Some("has an impossible preparation or number of iterations");
         }
+        if record.sustained.as_ref().is_some_and(|steady| record.timing.is_none() || !steady.is_possible()) {
+            return Some("has an impossible sustained load");
+        }
         record.timing.iter().chain(&record.cold_build).find_map(|timing| Self::flaw_in(record, timing))
     }
 

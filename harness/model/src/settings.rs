@@ -43,6 +43,23 @@ pub enum Cache {
     Cold,
 }
 
+/// What the tuner minimises.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Objective {
+    /// The time of a launch in a burst.
+    #[default]
+    Time,
+    /// The energy of one under sustained load.
+    Energy,
+}
+
+impl Objective {
+    fn is_time(&self) -> bool {
+        *self == Self::Time
+    }
+}
+
 /// What applies to every case of a run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Settings {
@@ -79,6 +96,12 @@ pub struct Settings {
     /// The number of `--iterations`: the launches that one preparation serves, where that counts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub iterations: Option<u64>,
+    /// With `--sustained`, how long each variant is kept running after its bursts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sustained_ms: Option<f64>,
+    /// What the tuner minimises, and whose winners are used.
+    #[serde(default, skip_serializing_if = "Objective::is_time")]
+    pub objective: Objective,
     /// Whether builds are timed, with the driver's cache off.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cold_builds: bool,

@@ -14,6 +14,8 @@ pub enum Doubt {
     Noise,
     /// They rise or fall.
     Drift,
+    /// Most of them were taken while the device held its clock down.
+    Throttled,
     /// The rate is above the roof.
     AboveRoof,
     /// The device's peaks moved during the run.
@@ -27,7 +29,7 @@ pub enum Doubt {
 }
 
 /// Each doubt's cause and cure.
-const ADVICE: [(Doubt, &str); 8] = [
+const ADVICE: [(Doubt, &str); 9] = [
     (
         Doubt::HostClock,
         "the driver's profiling is wrong, and the host's time includes the cost of launching; try a newer driver",
@@ -37,6 +39,10 @@ const ADVICE: [(Doubt, &str); 8] = [
     (
         Doubt::Drift,
         "the device's clock moved, as with heat, or other work came or went; let it settle on an idle machine, or add --rounds",
+    ),
+    (
+        Doubt::Throttled,
+        "the device met a limit even in bursts; cool it or end other work on it, or compare steady times with --sustained",
     ),
     (
         Doubt::AboveRoof,

@@ -210,7 +210,17 @@ impl Cuda {
 
     /// The mean milliseconds of `launches` calls queued ahead. Each is given its number.
     pub fn time(&self, launches: usize, launch: impl FnMut(usize) -> Result<()>) -> Result<f64> {
-        self.hold(launches + 1)?;
+        self.time_holding(launches, launches, launch)
+    }
+
+    /// The same if the card waits only until `held` of them are queued.
+    pub(crate) fn time_holding(
+        &self,
+        launches: usize,
+        held: usize,
+        launch: impl FnMut(usize) -> Result<()>,
+    ) -> Result<f64> {
+        self.hold(held + 1)?;
         let (start, queueing) = (self.mark()?, Instant::now());
         (0..launches).try_for_each(launch)?;
         let each_ns = queueing.elapsed().as_nanos() as u64 / launches as u64;

@@ -2,7 +2,7 @@
 
 use super::cuda::{Cuda, Memory};
 use kernelmark_bench::check::Mismatch;
-use kernelmark_bench::device::{GUARD_WORD, POISON, Stale};
+use kernelmark_bench::device::{GUARD_WORD, POISON, Pulse, Stale};
 use kernelmark_bench::measure::{Readback, Runner, Timer};
 use kernelmark_bench::{Outputs, Result};
 use std::rc::Rc;
@@ -65,6 +65,22 @@ pub struct CudaRunner {
     pub output: Output,
 }
 
+impl CudaRunner {
+    fn run_holding(&mut self, launches: usize, held: usize) -> Result<f64> {
+        let mut addresses = vec![self.output.address(); launches];
+        if let Output { initial: Some(initial), spares, .. } = &mut self.output {
+            while spares.len() < launches - 1 {
+                spares.push(self.cuda.allocate(initial.len)?);
+            }
+            for (address, spare) in addresses[..launches - 1].iter_mut().zip(spares) {
+                *address = spare.at(0);
+                self.cuda.copy(initial, *address)?;
+            }
+        }
+        self.cuda.time_holding(launches, held, |index| (self.launch)(addresses[index]))
+    }
+}
+
 impl Runner for CudaRunner {
     fn timer(&self) -> Timer {
         Timer::CudaEvents
@@ -91,17 +107,11 @@ impl Runner for CudaRunner {
     }
 
     fn run(&mut self, launches: usize) -> Result<f64> {
-        let mut addresses = vec![self.output.address(); launches];
-        if let Output { initial: Some(initial), spares, .. } = &mut self.output {
-            while spares.len() < launches - 1 {
-                spares.push(self.cuda.allocate(initial.len)?);
-            }
-            for (address, spare) in addresses[..launches - 1].iter_mut().zip(spares) {
-                *address = spare.at(0);
-                self.cuda.copy(initial, *address)?;
-            }
-        }
-        self.cuda.time(launches, |index| (self.launch)(addresses[index]))
+        self.run_holding(launches, launches)
+    }
+
+    fn run_steadily(&mut self, launches: usize, _: &mut dyn FnMut(Pulse)) -> Result<f64> {
+        self.run_holding(launches, 1)
     }
 
     fn digest(&mut self) -> Result<Option<u32>> {

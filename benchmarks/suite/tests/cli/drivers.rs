@@ -4,8 +4,11 @@ use crate::Sandbox;
 use kernelmark_harness::record::{Cause, Doubt, Record, Status, Timer};
 use std::process::Command;
 
+/// Links a mock to the real OpenCL loader.
+pub(crate) const LOADER: &str = "-Clink-args=-Wl,--no-as-needed -l:libOpenCL.so.1";
+
 /// Builds a file of `tests/mocks` in the sandbox, and returns the library's path.
-fn mock(sandbox: &Sandbox, name: &str, options: &[&str]) -> String {
+pub(crate) fn mock(sandbox: &Sandbox, name: &str, options: &[&str]) -> String {
     let (source, library) = (format!("{}/tests/mocks/{name}.rs", env!("CARGO_MANIFEST_DIR")), sandbox.path("mock.so"));
     let mut rustc = Command::new("rustc");
     rustc.args(["--edition=2024", "--crate-type=cdylib", &source, "-o"]).arg(&library).args(options);
@@ -15,7 +18,7 @@ fn mock(sandbox: &Sandbox, name: &str, options: &[&str]) -> String {
 
 fn lying() -> Sandbox {
     let sandbox = Sandbox::new();
-    let loader = mock(&sandbox, "lying_loader", &["-Clink-args=-Wl,--no-as-needed -l:libOpenCL.so.1"]);
+    let loader = mock(&sandbox, "lying_loader", &[LOADER]);
     sandbox.with("OPENCL_DYLIB_PATH", loader)
 }
 

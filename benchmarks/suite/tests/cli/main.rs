@@ -11,6 +11,8 @@ mod compare;
 mod convolution;
 #[cfg(target_os = "linux")]
 mod drivers;
+#[cfg(target_os = "linux")]
+mod energy;
 #[cfg(unix)]
 mod export;
 mod faults;

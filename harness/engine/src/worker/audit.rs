@@ -105,15 +105,25 @@ impl Execution<'_> {
         self.launch_checked(contender, batch).map_err(when(|| "not one that was timed".into()))
     }
 
-    /// An output with the digest of one that has passed needs no further look, nor to leave the device.
+    /// Checks what the last batch of a sustained load left.
+    pub(super) fn check_sustained(&mut self, contender: &mut Contender) -> Result<()> {
+        self.check(contender).map_err(when(|| "not one under sustained load".into()))
+    }
+
     fn launch_checked(&mut self, contender: &mut Contender, batch: usize) -> Result<Launched> {
-        let launched = self.launch(contender, batch)?;
-        let (began, digest) = (Instant::now(), contender.runner.digest()?);
+        let (launched, began) = (self.launch(contender, batch)?, Instant::now());
+        self.check(contender)?;
+        Ok(Launched { checking_ms: began.elapsed().as_secs_f64() * 1e3, ..launched })
+    }
+
+    /// An output with the digest of one that has passed needs no further look, nor to leave the device.
+    fn check(&mut self, contender: &mut Contender) -> Result<()> {
+        let digest = contender.runner.digest()?;
         if digest.is_none_or(|digest| !contender.checks.digests.contains(&digest)) {
             self.verify(contender, false)?;
             contender.checks.digests.extend(digest);
         }
-        Ok(Launched { checking_ms: began.elapsed().as_secs_f64() * 1e3, ..launched })
+        Ok(())
     }
 
     /// Checks all that the last launch left. After the `first`, outputs are also saved where that was asked for.

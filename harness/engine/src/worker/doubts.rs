@@ -1,7 +1,8 @@
 //! Reasons to doubt a time.
 
 use kernelmark_model::stats::quantile;
-use kernelmark_model::{Doubt, Timing, Warning};
+use kernelmark_model::text::spelling;
+use kernelmark_model::{Clock, Doubt, Timing, Warning};
 
 /// Below this, the host's own overhead is too large a share for the two clocks to be compared.
 const COMPARABLE_MS: f64 = 20.0;
@@ -28,6 +29,11 @@ fn clocks(timing: &Timing, wall_ms: f64) -> Option<Warning> {
     let ms = timing.median_ms;
     (!timing.is_of_host() && clocks_disagree(ms, wall_ms, timing.batch))
         .then(|| Doubt::ClocksDisagree.given(format!("events give {ms:.3} ms and the host's clock {wall_ms:.3} ms")))
+}
+
+pub(super) fn throttling(clock: &Clock) -> Option<Warning> {
+    let (reasons, Clock { mhz, max_mhz, .. }) = (Vec::from_iter(clock.reasons.iter().map(spelling)).join(", "), clock);
+    clock.is_throttled().then(|| Doubt::Throttled.given(format!("throttled to {mhz:.0} of {max_mhz} MHz ({reasons})")))
 }
 
 fn noise(timing: &Timing) -> Option<Warning> {

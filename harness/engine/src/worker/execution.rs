@@ -3,13 +3,14 @@
 use super::builders::Builders;
 use super::gauge::Ticks;
 use super::sampler::Launched;
+use super::sensors::Card;
 use super::subject::Subject;
 use super::turns::Queue;
 use crate::job::{Job, Progress, Purpose, Row};
 use kernelmark_bench::entry::Problem;
 use kernelmark_bench::{Declared, Entry, Setup};
 use kernelmark_device::{Device, Program, Runner};
-use kernelmark_model::{Arithmetic, Cause, Error, Kind, Record, Result, Settings};
+use kernelmark_model::{Arithmetic, Cause, Error, Kind, Record, Result, Settings, Timer};
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::rc::Rc;
@@ -18,6 +19,7 @@ use std::time::Instant;
 /// A job under way.
 pub(crate) struct Execution<'a> {
     pub(super) device: Rc<Device>,
+    pub(super) card: Option<&'a mut Card>,
     pub(super) entry: &'a Entry,
     /// The case's problem, and the one that runs: the same, or its excerpt.
     pub(super) whole: &'a Subject,
@@ -52,6 +54,13 @@ pub(crate) struct Contender {
     pub(super) checks: Checks,
     /// When it was ready for its turns.
     pub(super) since: Option<Ticks>,
+}
+
+impl Contender {
+    /// Whether it is a peer that runs on the host's processor, whatever the device is.
+    pub(super) fn is_on_host(&self) -> bool {
+        self.record.kind == Kind::Peer && self.runner.timer() == Timer::HostClock
+    }
 }
 
 /// The checks that a variant has passed.

@@ -4,14 +4,18 @@ use super::gauge::{gauge_us, handoff_ns};
 use super::sampler::Launched;
 use super::{Contender, Execution};
 use crate::job::Progress;
-use kernelmark_device::Pulse;
+use kernelmark_device::{Pulse, Runner};
 use kernelmark_model::{Cache, Kind, Result, Timer};
 use std::time::{Duration, Instant};
 
 /// The longest pause before the next variant is timed. A threaded host library spins for about this long after its last
-/// call. Tensor cores draw so much power that the card lowers its clock, and get a pause of this many times their time.
+/// call. Tensor cores draw so much power that the card lowers its clock, and get a pause of this many times their time,
+/// unless the clock can be read.
 const SETTLE: Duration = Duration::from_millis(120);
 const COOLING: f64 = 2.4;
+
+/// A way to run a batch.
+type Run = fn(&mut (dyn Runner + 'static), usize, &mut dyn FnMut(Pulse)) -> Result<f64>;
 
 /// A launch is killed once it has passed the launch limit, and this many times what was expected of it.
 const OVERRUN: f64 = 4.0;
@@ -23,17 +27,29 @@ fn since(start: Instant) -> f64 {
 impl Execution<'_> {
     /// Restores what a launch overwrites, and launches a batch.
     pub(super) fn launch(&mut self, contender: &mut Contender, batch: usize) -> Result<Launched> {
+        self.launch_by(<dyn Runner>::run_watched, contender, batch)
+    }
+
+    /// The same as a part of a sustained load.
+    pub(super) fn launch_steadily(&mut self, contender: &mut Contender, batch: usize) -> Result<Launched> {
+        self.launch_by(<dyn Runner>::run_steadily, contender, batch)
+    }
+
+    fn launch_by(&mut self, run: Run, contender: &mut Contender, batch: usize) -> Result<Launched> {
         let (begun, is_timed) = (Instant::now(), self.job.settings.budget_ms.is_some());
         contender.runner.restore()?;
         match self.job.settings.cache {
             Cache::Cold if is_timed => self.device.evict_cache()?,
             _ => self.device.finish()?,
         }
+        // The turns of a search are too short to lower the clock.
+        let loads_device = is_timed && !self.is_search() && !contender.is_on_host();
+        let clock = self.card.as_mut().filter(|_| loads_device).and_then(|card| card.watch());
         let mut longest_ms = None::<f64>;
         let (ms, wall_ms) = self.watched(contender, |contender, watch| {
             let launched = Instant::now();
             let mut piece = launched;
-            let ms = contender.runner.run_watched(batch, &mut |pulse| {
+            let ms = run(&mut *contender.runner, batch, &mut |pulse| {
                 if pulse == Pulse::Beat {
                     longest_ms = Some(longest_ms.unwrap_or(0.0).max(since(piece)));
                 }
@@ -47,11 +63,9 @@ impl Execution<'_> {
         let longest_ms = longest_ms.unwrap_or(ms);
         contender.expected_ms = Some(longest_ms);
         let now = Instant::now();
+        let state = self.card.as_mut().zip(clock).and_then(|(card, clock)| card.lowest(clock, now - begun));
         match contender.record.kind {
-            Kind::Peer if self.device.info.is_cpu() && contender.runner.timer() == Timer::HostClock => {
-                self.state.settled_at = Some(now + SETTLE)
-            }
-            // The turns of a search are too short to lower the clock.
+            _ if self.device.info.is_cpu() && contender.is_on_host() => self.state.settled_at = Some(now + SETTLE),
             Kind::OpenclPtx if !self.is_search() => {
                 let (from, busy) = (self.state.settled_at.unwrap_or(begun).max(begun), now - begun);
                 self.state.settled_at = Some((from + busy.mul_f64(1.0 + COOLING)).min(now + SETTLE));
@@ -60,14 +74,16 @@ impl Execution<'_> {
         }
         let on_cpu = self.device.info.is_cpu() || contender.runner.timer() == Timer::HostClock;
         let gauges = (is_timed && on_cpu).then(|| [gauge_us(), handoff_ns()]);
-        Ok(Launched { ms, longest_ms, wall_ms, spent_ms: since(begun), checking_ms: 0.0, gauges })
+        Ok(Launched { ms, longest_ms, wall_ms, spent_ms: since(begun), checking_ms: 0.0, gauges, state })
     }
 
     /// Waits until earlier variants can no longer slow the next.
     pub(super) fn settle(&mut self) {
-        std::thread::sleep(
-            self.state.settled_at.take().map_or(Duration::ZERO, |at| at.saturating_duration_since(Instant::now())),
-        );
+        let settled_at = self.state.settled_at.take().filter(|at| *at > Instant::now());
+        let has_recovered = self.card.as_mut().is_some_and(|card| card.recover(settled_at.is_some()));
+        if let Some(at) = settled_at.filter(|_| !has_recovered || self.device.info.is_cpu()) {
+            std::thread::sleep(at.saturating_duration_since(Instant::now()));
+        }
     }
 
     /// Tells the parent how long `commands` may take. They are given a function that stops or restarts that count.

@@ -11,7 +11,9 @@ mod gauge;
 mod launch;
 mod peaks;
 mod sampler;
+mod sensors;
 mod subject;
+mod sustain;
 mod turns;
 
 pub(crate) use execution::{Contender, Execution};
@@ -22,6 +24,7 @@ use builders::Builders;
 use kernelmark_bench::{Entry, entry};
 use kernelmark_device::{Device, Source, exit_at_once, keep_freed_memory};
 use kernelmark_model::{Manifest, Result};
+use sensors::Card;
 use std::ffi::OsString;
 use std::io::Write;
 use std::rc::Rc;
@@ -74,6 +77,8 @@ pub(crate) struct Server {
     upcoming: Vec<Case>,
     builders: Builders,
     device: Option<Rc<Device>>,
+    /// From the first job that is timed.
+    card: Option<Card>,
 }
 
 struct Case {
@@ -88,7 +93,10 @@ impl Server {
     pub fn answer(&mut self, entries: &[Entry], request: Request, reply: &mut dyn FnMut(Reply)) {
         let last = match request {
             Request::Devices => kernelmark_device::list().map(Reply::Devices),
-            Request::Peaks(index) => self.device(index).and_then(|device| peaks::measure(&device)).map(Reply::Peaks),
+            Request::Peaks(index) => self.device(index).and_then(|device| {
+                self.open_card(&device);
+                peaks::measure(&device).map(Reply::Peaks)
+            }),
             Request::Build(index, [text, options]) => self.device(index).and_then(|device| {
                 device.program(Source { file: String::new(), text, options }).build(&device, 0.0).map(|_| Reply::Done)
             }),
@@ -128,6 +136,11 @@ impl Server {
         Ok(self.device.insert(device).clone())
     }
 
+    /// That goes on in the background.
+    fn open_card(&mut self, device: &Device) {
+        self.card = self.card.take().or_else(|| Card::of(&device.info));
+    }
+
     pub fn forget_problem(&mut self) {
         self.case = None;
     }
@@ -140,6 +153,9 @@ impl Server {
         report: &'a mut dyn FnMut(Progress),
     ) -> Result<Execution<'a>> {
         let (case, device) = (&job.template, self.device(job.template.device_index)?);
+        if job.settings.budget_ms.is_some() {
+            self.open_card(&device);
+        }
         let key = format!("{} {:?} {}", case.benchmark, case.arguments, job.settings.seed);
         let rehearsed = self.upcoming.extract_if(.., |case| case.key == key).last();
         let case = match self.case.take().filter(|case| case.key == key).or(rehearsed) {
@@ -160,7 +176,18 @@ impl Server {
             self.builders = Builders::default();
         }
         let excerpt = matches!(job.purpose, Purpose::Search { .. }).then(|| whole.excerpt()).flatten();
-        let (subject, builders) = (excerpt.unwrap_or(whole), &mut self.builders);
-        Ok(Execution { device, entry, whole, subject, job, report, builders, candidates, state: Default::default() })
+        let (subject, builders, card) = (excerpt.unwrap_or(whole), &mut self.builders, self.card.as_mut());
+        Ok(Execution {
+            device,
+            card,
+            entry,
+            whole,
+            subject,
+            job,
+            report,
+            builders,
+            candidates,
+            state: Default::default(),
+        })
     }
 }

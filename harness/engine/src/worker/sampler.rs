@@ -1,7 +1,8 @@
 //! The rules of sampling one variant: warm-up, batch size and when to stop. It reads no clock, so it can be tested.
 
 use super::doubts::clocks_disagree;
-use kernelmark_model::{Cache, Stage, Timer, Timing, stats};
+use super::sensors::State;
+use kernelmark_model::{Cache, Clock, Stage, Timer, Timing, stats};
 
 /// Launches shorter than this are timed in batches, since the events around a launch cost 5 to 15 us.
 const BATCH_BELOW_MS: f64 = 1.0;
@@ -64,6 +65,8 @@ pub(crate) struct Launched {
     pub checking_ms: f64,
     /// For work on a CPU, the gauge and the handoff just after it.
     pub gauges: Option<[f32; 2]>,
+    /// The device's lowest clock during it, if that was read.
+    pub state: Option<State>,
 }
 
 #[cfg(test)]
@@ -152,6 +155,10 @@ impl Sampler {
 
     fn uncertainty(&self) -> f64 {
         stats::median_uncertainty(&self.each(|sample| sample.ms))
+    }
+
+    pub fn clock(&self) -> Option<Clock> {
+        Clock::pooled(self.samples.iter().filter_map(|sample| sample.state).map(State::clock))
     }
 
     /// The result, and the median time of a launch by the host's clock. There must be a sample. `clock_fault` says why

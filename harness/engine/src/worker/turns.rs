@@ -1,6 +1,6 @@
 //! Sampling the variants of a case in turns.
 
-use super::doubts::doubts;
+use super::doubts::{doubts, throttling};
 use super::gauge::Ticks;
 use super::sampler::{Pace, Sampler};
 use super::{Contender, Execution};
@@ -47,17 +47,27 @@ impl Execution<'_> {
                 .is_some_and(|ms| own_ms.map(|ms| contender.record.amortised(ms)) > Some(FAR_BEHIND * ms + start_ms))
     }
 
-    /// Gives turns until each has a result.
+    /// Gives turns until each has a result. Sustained loads come last, since they heat the device.
     pub(super) fn take_turns(&mut self, queue: &mut Queue) -> ControlFlow<()> {
         self.builders.rest();
+        let mut timed = Vec::new();
         while let Some((mut contender, mut sampler)) = queue.pop_front() {
             match self.turn(&mut contender, &mut sampler, queue.is_empty()) {
                 Ok(false) => queue.push_back((contender, sampler)),
                 outcome => {
                     let outcome = outcome.and_then(|_| self.finish(&mut contender, &sampler));
-                    self.conclude(contender, outcome)?
+                    let sustained_ms = self.sustained_ms(contender.record.median_ms());
+                    match contender.record.timing.clone().zip(sustained_ms) {
+                        Some((burst, ms)) => timed.push((contender, burst, ms)),
+                        None => self.conclude(contender, outcome)?,
+                    }
                 }
             }
+        }
+        for (mut contender, burst, ms) in timed {
+            self.settle();
+            let outcome = self.sustain(&mut contender, &burst, ms);
+            self.conclude(contender, outcome)?;
         }
         ControlFlow::Continue(())
     }
@@ -83,6 +93,8 @@ impl Execution<'_> {
             self.state.best_sample_ms = Some(self.state.best_sample_ms.map_or(own_ms, |ms| ms.min(own_ms)));
             if matches!(self.job.purpose, Purpose::Tuning { give_up_ms: Some(limit) } if own_ms > limit) {
                 return Ok(true);
+            } else if self.card.as_ref().is_some_and(|card| card.wants_rest()) {
+                break;
             }
         }
         let margin = BEHIND[usize::from(self.device.info.is_cpu())];
@@ -101,7 +113,9 @@ impl Execution<'_> {
         }
         let ticks = Ticks::now().zip(contender.since).filter(|_| !timing.gauge_us.is_empty());
         timing.other_work.extend(ticks.map(|(now, then)| now.share_since(then)));
+        contender.record.clock = sampler.clock();
         contender.record.warnings = doubts(&timing, wall_ms);
+        contender.record.warnings.extend(contender.record.clock.as_ref().and_then(throttling));
         contender.record.timing = Some(timing);
         Ok(())
     }

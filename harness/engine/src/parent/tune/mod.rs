@@ -3,11 +3,12 @@
 mod search;
 
 use super::CaseRun;
-use super::cache::Finding;
+use super::cache::{Finding, Slot};
 use crate::job::{Purpose, Row};
 use kernelmark_bench::entry::CaseSpec;
 use kernelmark_bench::sets;
-use kernelmark_model::{Cause, Error, Kind, Record, Result, Status, Trial, Values, is_name_of, spell};
+use kernelmark_model::text::figure;
+use kernelmark_model::{Cause, Error, Kind, Objective, Record, Result, Status, Trial, Values, is_name_of, spell};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
@@ -15,6 +16,10 @@ use std::time::{Duration, Instant};
 const TRIAL_MS: f64 = 100.0;
 /// A candidate this many times slower than the best is dropped without being sampled.
 const HOPELESS: f64 = 1.3;
+
+/// For energy, a candidate is sustained for at most this long, unless it is this many times slower than the defaults.
+const SUSTAINED_MS: f64 = 1500.0;
+const WASTEFUL: f64 = 3.0;
 
 /// Where parameters other than the shipped ones, and earlier choices of `auto`, come from.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,14 +37,37 @@ fn trial_of(params: &Values, record: &Record) -> Trial {
         params: params.clone(),
         status: record.status,
         ms: record.amortised_ms(),
+        joules: record.joules(),
         reason: record.short_reason().into(),
     }
 }
 
+/// What is minimised.
+fn cost(objective: Objective, record: &Record) -> Option<f64> {
+    match objective {
+        Objective::Time => record.amortised_ms(),
+        Objective::Energy => record.joules(),
+    }
+}
+
+/// That in words.
+fn spell_cost(objective: Objective, record: &Record) -> String {
+    match (objective, cost(objective, record)) {
+        (Objective::Time, Some(ms)) => format!("{ms:.4} ms"),
+        (Objective::Energy, Some(joules)) => format!("{} J", figure(joules)),
+        _ if record.status != Status::Ok => record.reason.clone(),
+        _ => record.sustained.as_ref().map_or("far slower than the defaults".into(), |steady| steady.unmetered.clone()),
+    }
+}
+
 impl CaseRun<'_> {
+    fn tuned_slot(&self, variant: &str) -> Option<Slot> {
+        self.slot("tuned", variant, if self.job.settings.objective == Objective::Energy { "energy" } else { "" })
+    }
+
     /// The row with the parameters that were found for its variant, unless it has some of its own.
     pub(super) fn with_tuned(&self, row: Row) -> Row {
-        let slot = self.slot("tuned", &row.variant, "").filter(|_| self.tuner != Tuner::Off && row.params.is_empty());
+        let slot = self.tuned_slot(&row.variant).filter(|_| self.tuner != Tuner::Off && row.params.is_empty());
         let Some(slot) = slot else { return row };
         let is_choice = |(name, value): &(&String, &usize)| {
             self.task.entry.catalogue().is_ok_and(|all| all.choices(name).contains(value))
@@ -73,38 +101,45 @@ impl CaseRun<'_> {
     }
 
     fn search(&mut self, start: &Record, budget: Duration) -> Result<Vec<Trial>> {
+        let (variant, objective, began) = (start.concrete_variant(), self.job.settings.objective, Instant::now());
+        if let Some(steady) = start.sustained.as_ref().filter(|steady| steady.power.is_none()) {
+            self.observer.note(&format!("warning: {variant} is not tuned for energy, since {}", steady.unmetered));
+            return Ok(Vec::new());
+        }
         // Defaults that the device cannot run are beaten by anything that it can.
-        let start_ms = start.amortised_ms().unwrap_or(f64::INFINITY);
-        let (variant, began) = (start.concrete_variant(), Instant::now());
+        let start_cost = cost(objective, start).unwrap_or(f64::INFINITY);
         let catalogue = self.task.entry.catalogue()?;
         let pinned = |key: &String| self.job.settings.params.keys().any(|name| is_name_of(name, key));
         let free = start.params.keys().filter(|key| !pinned(key));
         let choices: BTreeMap<_, _> = free.map(|key| (key.clone(), catalogue.choices(key))).collect();
         let mut trials = vec![trial_of(&start.params, start)];
-        let trial = |values: &Values, best_ms: f64| {
-            let give_up_ms = Some(HOPELESS * best_ms).filter(|ms| ms.is_finite());
+        let trial = |values: &Values, best: f64| {
+            let give_up_ms = match objective {
+                Objective::Time => Some(HOPELESS * best).filter(|ms| ms.is_finite()),
+                Objective::Energy => start.median_ms().map(|ms| WASTEFUL * ms),
+            };
             let record = self.try_out(self.case, variant, values, Some(TRIAL_MS), give_up_ms)?;
             trials.push(trial_of(values, &record));
             if record.status != Status::Skipped {
                 let changes = values.clone().into_iter().filter(|(name, value)| start.params[name] != *value).collect();
-                let outcome = record.amortised_ms().map_or(record.reason.clone(), |ms| format!("{ms:.4} ms"));
+                let outcome = spell_cost(objective, &record);
                 self.observer.note(&format!("  {variant} with {}: {outcome}", spell(&changes)));
             }
-            Ok::<_, Error>(record.amortised_ms())
+            Ok::<_, Error>(cost(objective, &record))
         };
-        let ranked = search::search(&choices, (start.params.clone(), start_ms), || began.elapsed() < budget, trial)?;
+        let ranked = search::search(&choices, (start.params.clone(), start_cost), || began.elapsed() < budget, trial)?;
         let count = |counts: fn(Status) -> bool| trials[1..].iter().filter(|trial| counts(trial.status)).count();
         let (tried, wrong) = (count(|status| status != Status::Skipped), count(Status::is_failure));
         for (params, _) in ranked {
             let Some((winner, default)) = self.confirm(variant, &params, &start.params)? else { continue };
-            let time = |record: &Record| record.amortised_ms().map_or("no time".into(), |ms| format!("{ms:.4} ms"));
+            let time =
+                |record: &Record| cost(objective, record).map_or("no time".into(), |_| spell_cost(objective, record));
             let (case, before, after, values) = (&self.case.name, time(&default), time(&winner), spell(&params));
             self.observer.note(&format!(
                 "tuned {variant} on {case}: {before} to {after} with {values} ({tried} tried, {wrong} failed)"
             ));
-            let slot = self
-                .slot("tuned", variant, "")
-                .ok_or_else(|| Error::Input("set KERNELMARK_CACHE to a folder".into()))?;
+            let slot =
+                self.tuned_slot(variant).ok_or_else(|| Error::Input("set KERNELMARK_CACHE to a folder".into()))?;
             let finding = Finding { driver: self.task.device.driver.clone(), sources: winner.sources, value: params };
             return slot.store(finding).map(|()| trials);
         }
@@ -122,7 +157,8 @@ impl CaseRun<'_> {
         let mut time = |values| self.try_out(self.case, variant, values, Some(3.0 * TRIAL_MS), None);
         let winner = time(candidate)?;
         let default = if candidate == defaults { winner.clone() } else { time(defaults)? };
-        let ahead = winner.amortised_ms().is_some_and(|ms| ms <= default.amortised_ms().unwrap_or(f64::INFINITY));
+        let [own, other] = [&winner, &default].map(|record| cost(self.job.settings.objective, record));
+        let ahead = own.is_some_and(|own| own <= other.unwrap_or(f64::INFINITY));
         Ok(ahead.then_some((winner, default)))
     }
 
@@ -154,6 +190,9 @@ impl CaseRun<'_> {
         give_up_ms: Option<f64>,
     ) -> Result<Record> {
         let row = Row { tuned: values.clone(), ..Row::named(variant) };
-        Ok(self.execute(&self.trial(case, vec![row], Purpose::Tuning { give_up_ms }, budget_ms))?.records.remove(0))
+        let mut job = self.trial(case, vec![row], Purpose::Tuning { give_up_ms }, budget_ms);
+        let wants_energy = job.settings.objective == Objective::Energy;
+        job.settings.sustained_ms = job.settings.sustained_ms.filter(|_| wants_energy).map(|ms| ms.min(SUSTAINED_MS));
+        Ok(self.execute(&job)?.records.remove(0))
     }
 }

@@ -15,7 +15,7 @@ const MANY: usize = 4096;
 /// It changes one parameter at a time, nearest values first, and keeps any change that helps. When none does, it
 /// moves two parameters a step at once, since tile sizes often only work together. Last come all other
 /// combinations, if they are few or constraints have left no way to them. `trial` is given a candidate and
-/// the time to beat, and returns its time if it ran and was right. It ends when nothing helps or `has_time` is false.
+/// the time or energy to beat, and returns its own if it ran and was right. It ends when nothing helps or `has_time` is false.
 pub(super) fn search<E>(
     choices: &BTreeMap<String, Vec<usize>>,
     start: (Values, f64),
