@@ -2,38 +2,38 @@
 //
 // A block of several short rows is multiplied into local memory in order, and teams of work-items then sum its rows.
 // A block of one row may be a few times as long, and is summed by the whole group. A row longer still is cut into
-// blocks whose sums `combine` adds up.
-//
-// A block is (first row, rows, first entry, entries), or (index in `partials`, 0, first entry, entries).
+// blocks whose sums `add_carries` adds up.
 
-#include "spmv-csr/combine.cl"
+#include "spmv-csr/carries.cl"
 #include "spmv-csr/products.cl"
 
+#define LARGEST_TEAM 16u
+
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-adaptive(CSR, VECTORS, global const uint4 *restrict blocks, global Number *restrict partials) {
+adaptive(CSR, VECTORS, CUTS, global Number *restrict carries) {
     local Number terms[GROUP * ITEMS], sums[GROUP];
-    const uint4 block = blocks[get_group_id(0)];
-    const uint id = get_local_id(0), count = max(block.y, 1u);
+    const Cut cut = cuts[get_group_id(0)], next = cuts[get_group_id(0) + 1];
+    const uint id = get_local_id(0), count = max(next.row - cut.row, 1u), entries = next.entry - cut.entry;
     const uint shift = 31 - clz(clamp(GROUP / count, 1u, LARGEST_TEAM)), team = 1 << shift, member = id & (team - 1);
     const bool several = count > 1;
-    global Number *out = (block.y ? y : partials) + block.x;
-    starts += several ? block.x : 0;
+    global Number *out = next.earlier ? carries + get_group_id(0) : y + cut.row;
+    starts += several ? cut.row : 0;
 
     // The bounds of this work-item's first row are asked for early, so that they arrive with the entries.
     uint row = id >> shift, start = 0, end = GROUP;
     if (several && row < count)
-        start = starts[row] - block.z, end = starts[row + 1] - block.z;
+        start = starts[row] - cut.entry, end = starts[row + 1] - cut.entry;
 
     Number products[ITEMS], total = 0;
-    load_products(products, block.w, columns + block.z, values + block.z, x);
+    load_products(products, entries, columns + cut.entry, values + cut.entry, x);
 #pragma unroll
     for (uint item = 0; item < ITEMS; item++) {
         total += products[item];
         if (several)
             terms[item * GROUP + id] = products[item];
     }
-    for (uint done = GROUP * ITEMS; done < block.w; done += GROUP * ITEMS) {
-        load_products(products, block.w - done, columns + block.z + done, values + block.z + done, x);
+    for (uint done = GROUP * ITEMS; done < entries; done += GROUP * ITEMS) {
+        load_products(products, entries - done, columns + cut.entry + done, values + cut.entry + done, x);
 #pragma unroll
         for (uint item = 0; item < ITEMS; item++)
             total += products[item];
@@ -54,7 +54,7 @@ adaptive(CSR, VECTORS, global const uint4 *restrict blocks, global Number *restr
             sums[id] = sum;
         row += GROUP >> shift;
         if (row < count)
-            start = starts[row] - block.z, end = starts[row + 1] - block.z;
+            start = starts[row] - cut.entry, end = starts[row + 1] - cut.entry;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 

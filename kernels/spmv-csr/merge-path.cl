@@ -4,8 +4,9 @@
 // row. Each work-item walks ITEMS steps of it. What it has added to a row that it does not finish is carried to the
 // work-item that does: by a scan within a group, and by `add_carries` between groups.
 //
-// Group g starts after `first_rows[g]` finished rows. An odd ITEMS keeps the work-items off one another's banks.
+// An odd ITEMS keeps the work-items off one another's banks.
 
+#include "spmv-csr/carries.cl"
 #include "spmv-csr/products.cl"
 
 #define STEPS (GROUP * ITEMS)
@@ -24,12 +25,12 @@ INLINE uint rows_within(uint steps, local const uint *ends, uint rows) {
 }
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-merge_path(CSR, VECTORS, global const uint *restrict first_rows, global Number *restrict carries) {
+merge_path(CSR, VECTORS, CUTS, global Number *restrict carries) {
     local Number terms[STEPS], carried[2][GROUP];
     local uint ends[STEPS + 1], open_rows[GROUP];
     const uint id = get_local_id(0), group = get_group_id(0);
-    const uint first_row = first_rows[group], finished = first_rows[group + 1] - first_row;
-    const uint first_entry = group * STEPS - first_row, entries = min(STEPS - finished, starts[rows] - first_entry);
+    const uint first_row = cuts[group].row, finished = cuts[group + 1].row - first_row;
+    const uint first_entry = cuts[group].entry, entries = cuts[group + 1].entry - first_entry;
 
     Number products[ITEMS];
     load_products(products, entries, columns + first_entry, values + first_entry, x);
@@ -73,17 +74,4 @@ merge_path(CSR, VECTORS, global const uint *restrict first_rows, global Number *
         y[first_row + own_row] = id ? own_sum + carried[side][id - 1] : own_sum;
     if (id == GROUP - 1)
         carries[group] = sum;
-}
-
-// A cut is (row, first group, end group, unused): the groups that carry into one row.
-kernel void add_carries(uint count, global const uint4 *restrict cuts, global const Number *restrict carries,
-                        global Number *restrict y) {
-    if (get_global_id(0) >= count)
-        return;
-    const uint4 cut = cuts[get_global_id(0)];
-    Number sum = y[cut.x];
-#pragma unroll 16
-    for (uint group = cut.y; group < cut.z; group++)
-        sum += carries[group];
-    y[cut.x] = sum;
 }

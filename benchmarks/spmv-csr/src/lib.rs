@@ -19,7 +19,7 @@ use ndarray_npy::WritableElement;
 use num_complex::Complex;
 use rand::Rng;
 use rayon::prelude::*;
-use variants::{Operands, balanced, csr, peers, sliced, tiles};
+use variants::{Operands, balanced, csr, peers, segments, sliced, tiles};
 
 /// The default sets that leave out the variants which are seldom the fastest. A CPU's leaves out two more.
 const SHORT_RUNS: &[&str] = &["quick", "default-cpu"];
@@ -171,7 +171,9 @@ impl Benchmark for Spmv {
             Variant::portable("vector", in_either_precision!(csr::vector)),
             Variant::portable("adaptive", in_either_precision!(balanced::adaptive)).left_out_of(&["default-cpu"]),
             Variant::portable("merge-path", in_either_precision!(balanced::merge_path)).left_out_of(SHORT_RUNS),
+            Variant::portable("segments", in_either_precision!(segments::segments)).left_out_of(&["default-cpu"]),
             Variant::portable("sliced-ell", in_either_precision!(sliced::sliced_ell)),
+            Variant::ptx("sliced-keep", in_either_precision!(sliced::sliced_keep)),
             Variant::portable("tiles", in_either_precision!(tiles::tiles)).left_out_of(&["default-cpu"]),
             Variant::portable("simd", in_either_precision!(csr::simd)),
             Variant::peer("cusparse", library!(cusparse::on_csr)),

@@ -10,7 +10,15 @@ use std::path::{Path, PathBuf};
 /// A device on which parameters are fixed, so that few programs are built.
 fn harness(params: &[(&str, usize)]) -> InProcess {
     let mut harness = InProcess::new::<Spmv>().unwrap();
-    let fixed = [("team", 2), ("pack", 2), ("spmv-csr/adaptive.items", 4), ("spmv-csr/tiles.items", 2)];
+    let fixed = [
+        ("team", 2),
+        ("pack", 2),
+        ("slice", 32),
+        ("unroll", 2),
+        ("spmv-csr/adaptive.items", 4),
+        ("spmv-csr/segments.items", 4),
+        ("spmv-csr/tiles.items", 2),
+    ];
     harness.settings.params = fixed.iter().chain(params).map(|(name, value)| (name.to_string(), *value)).collect();
     harness
 }
@@ -29,7 +37,7 @@ fn all_pass(harness: &InProcess, variants: &[&str], matrix: &str, precision: &st
 fn portable_pass(harness: &InProcess, matrix: &str, precision: &str) {
     let mut variants = harness.variants();
     variants.retain(|name| {
-        !["sliced-ell", "cusparse", "cusparse-best", "mkl"].contains(name)
+        !["sliced-ell", "sliced-keep", "cusparse", "cusparse-best", "mkl"].contains(name)
             && (*name != "simd" || harness.device().is_cpu())
     });
     all_pass(harness, &variants, matrix, precision);
@@ -108,11 +116,21 @@ fn even_rows_are_sliced() {
     }
 }
 
+/// Each size of load has its own instruction.
+#[test]
+#[ignore = "needs an NVIDIA Hopper GPU"]
+fn hopper_keeps_part_of_a_matrix() {
+    for (pack, precision) in [(1, "f32"), (1, "f64"), (2, "f64"), (4, "f32")] {
+        let harness = harness(&[("pack", pack), ("kept", 4)]);
+        EVEN.iter().for_each(|matrix| all_pass(&harness, &["sliced-keep"], matrix, precision));
+    }
+}
+
 #[test]
 fn derived_parameters() {
     let harness = InProcess::new::<Spmv>().unwrap();
     for matrix in ["banded:40001x5 --precision f32", "dense:130"] {
-        let variants = ["vector", "adaptive", "sliced-ell", "tiles"];
+        let variants = ["vector", "adaptive", "segments", "sliced-ell", "tiles"];
         assert_eq!(harness.passing(matrix, &variants), variants);
     }
 }
@@ -149,7 +167,10 @@ fn complex_matrices(check: Check) {
 /// Groups are small here, so that rows begin and end at every place in a block, a path and a tile.
 #[test]
 fn rows_of_any_lengths() {
-    let (harness, folder) = (harness(&[("group", 16), ("parts", 3)]), tempfile::tempdir().unwrap());
+    let (harness, other) =
+        (harness(&[("group", 16), ("parts", 3)]), harness(&[("group", 16), ("sorted", 1), ("wait", 1)]));
+    let (may_wait, folder) =
+        (other.device().is_cpu() || other.device().nvidia_capability.is_some(), tempfile::tempdir().unwrap());
     let length = prop_oneof![4 => Just(0), 4 => 0..9_usize, 2 => 60..68_usize, 1 => 100..1500_usize];
     let config =
         ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
@@ -158,8 +179,10 @@ fn rows_of_any_lengths() {
         for (row, length) in (1..).zip(lengths) {
             body.extend((0..length).map(|at| format!("{row} {} {}\n", at * (row + 100) + row, 1 + (at + row) % 5)));
         }
-        let variants = ["adaptive", "merge-path", "tiles"];
-        prop_assert_eq!(harness.passing(&write(folder.path(), "integer", &body), &variants), variants);
+        let (matrix, variants) =
+            (write(folder.path(), "integer", &body), ["adaptive", "merge-path", "segments", "tiles"]);
+        prop_assert_eq!(harness.passing(&matrix, &variants), variants);
+        prop_assert_eq!(other.passing(&matrix, &["segments", "tiles"]).len(), 1 + usize::from(may_wait));
         Ok(())
     });
     outcome.unwrap();

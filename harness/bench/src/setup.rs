@@ -58,7 +58,12 @@ impl<'a> Setup<'a> {
             Some(main) => Box::new(ApplicationRunner::new(setup.plan, main)),
             None => setup.external.unwrap_or(Box::new(setup.plan)),
         };
-        Ok(Declared { held_bytes: runner.bytes().saturating_sub(other_bytes), runner, programs: setup.programs, output_bytes })
+        Ok(Declared {
+            held_bytes: runner.bytes().saturating_sub(other_bytes),
+            runner,
+            programs: setup.programs,
+            output_bytes,
+        })
     }
 
     /// The outputs of other commands, which run at once and without the user's parameters and options: after poison, and

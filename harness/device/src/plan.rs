@@ -57,6 +57,8 @@ pub struct Plan {
     shared: bool,
     /// The commands that made its prepared inputs, and the buffers that only they use, until they have been timed.
     pub(super) preparation: Option<Box<Plan>>,
+    /// If it is such a preparation, the memory of the plan that it is for.
+    pub(super) bytes_beside: u64,
     /// What making it has cost so far.
     pub costs: Costs,
 }
@@ -65,8 +67,22 @@ impl Plan {
     /// An empty one.
     pub fn new(device: Rc<Device>) -> Self {
         let (steps, guarded, poisoned, restored, outputs, total, free, in_use, costs) = Default::default();
-        let (shared, preparation) = (false, None);
-        Self { device, steps, guarded, poisoned, restored, outputs, total, free, in_use, shared, preparation, costs }
+        let (shared, preparation, bytes_beside) = Default::default();
+        Self {
+            device,
+            steps,
+            guarded,
+            poisoned,
+            restored,
+            outputs,
+            total,
+            free,
+            in_use,
+            shared,
+            preparation,
+            bytes_beside,
+            costs,
+        }
     }
 
     /// What runs before any launch.
@@ -116,8 +132,10 @@ impl Plan {
 
     pub(super) fn allocate<T: Element>(&mut self, role: &'static str, len: usize) -> Result<Buffer<T>> {
         let bytes = len.saturating_mul(size_of::<T>());
-        let (needed, limit) =
-            (ByteSize(self.bytes().saturating_add(bytes as u64)), ByteSize(self.device.info.global_memory));
+        let (needed, limit) = (
+            ByteSize((self.bytes() + self.bytes_beside).saturating_add(bytes as u64)),
+            ByteSize(self.device.info.global_memory),
+        );
         require!(needed <= limit, "needs {needed} of device memory, and there are {limit}");
         let memory = Memory::allocate::<T>(&self.device, bytes, self.shared)?;
         self.guarded.push((role, memory.clone()));

@@ -25,8 +25,10 @@ pub struct PreparationTime {
 
 impl Preparation<'_> {
     fn own(&mut self) -> &mut Plan {
-        let device = self.0.device.clone();
-        self.0.preparation.get_or_insert_with(|| Box::new(Plan::new(device)))
+        let (device, beside) = (self.0.device.clone(), self.0.bytes() - self.0.preparation_bytes());
+        let own = self.0.preparation.get_or_insert_with(|| Box::new(Plan::new(device)));
+        own.bytes_beside = beside;
+        own
     }
 
     /// A buffer that it reads, and launches do not.
@@ -44,6 +46,12 @@ impl Preparation<'_> {
     /// A workspace of its own.
     pub fn scratch<T: Element>(&mut self, len: usize) -> Result<Buffer<T>> {
         self.own().scratch(len)
+    }
+
+    /// One that it zeroes.
+    pub fn zeros<T: Element>(&mut self, len: usize) -> Result<Buffer<T>> {
+        let buffer = self.scratch(len)?;
+        self.zero(&buffer).map(|()| buffer)
     }
 
     /// Launches a kernel.

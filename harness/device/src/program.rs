@@ -19,7 +19,7 @@ pub const SM_90A_MARK: &str = "//sm_90a ";
 
 /// The macros that specialise a kernel when it is built.
 #[derive(Clone, Debug, Default)]
-pub struct Defines(BTreeMap<String, String>);
+pub struct Defines(BTreeMap<String, String>, Vec<String>);
 
 impl Defines {
     /// None.
@@ -38,15 +38,23 @@ impl Defines {
         self.with(name, u8::from(on))
     }
 
+    /// Adds an option of the compiler's other than a macro.
+    pub fn with_option(mut self, option: String) -> Self {
+        self.1.push(option);
+        self
+    }
+
     /// Adds all of `other`.
     pub fn and(mut self, other: Self) -> Self {
         self.0.extend(other.0);
+        self.1.extend(other.1);
         self
     }
 
     /// The options of a build with them.
     pub fn options(&self) -> String {
-        self.0.iter().fold("-cl-kernel-arg-info".to_owned(), |all, (name, value)| format!("{all} -D{name}={value}"))
+        let all = self.0.iter().map(|(name, value)| format!("-D{name}={value}")).chain(self.1.iter().cloned());
+        all.fold("-cl-kernel-arg-info".to_owned(), |all, option| format!("{all} {option}"))
     }
 }
 

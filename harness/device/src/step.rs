@@ -65,7 +65,9 @@ impl Step {
         Ok(match self {
             Self::Kernel(kernel) => kernel.command(device, index_of)?,
             Self::Zero(memory) => Command::Zero(index_of(memory)),
-            Self::Read(memory, _) | Self::RoundTrip(memory, _) | Self::Mapping(memory) => Command::RoundTrip(index_of(memory)),
+            Self::Read(memory, _) | Self::RoundTrip(memory, _) | Self::Mapping(memory) => {
+                Command::RoundTrip(index_of(memory))
+            }
             Self::Repeat(steps, times) => {
                 Command::Repeat(steps.iter().map(|step| step.command(device, index_of)).collect::<Result<_>>()?, *times)
             }

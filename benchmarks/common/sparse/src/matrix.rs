@@ -3,7 +3,6 @@
 use num_complex::Complex64;
 use rayon::prelude::*;
 use sprs::CsMatI;
-use std::collections::HashSet;
 use std::ops::Range;
 
 /// The most rows, columns or entries. Kernels count them in 32 bits.
@@ -53,25 +52,6 @@ impl Pattern<'_> {
     /// The length of the longest row.
     pub fn longest(&self) -> usize {
         self.starts.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0) as usize
-    }
-
-    /// The groups of four elements of x that a run of entries reads, for each entry: a quarter for a dense matrix,
-    /// less where rows share columns, and 1 for random columns. It is estimated from evenly spaced runs.
-    pub fn scatter(&self) -> f64 {
-        const RUN: usize = 2048;
-        const SAMPLES: usize = 64;
-        let (mut groups, mut entries) = (0, 0);
-        for run in self.columns.chunks(RUN).step_by(self.entries() / RUN / SAMPLES + 1) {
-            groups += run.iter().map(|col| col / 4).collect::<HashSet<_>>().len();
-            entries += run.len();
-        }
-        groups as f64 / entries.max(1) as f64
-    }
-
-    /// The end of the longest run of rows from `first` that has at most that many rows and entries.
-    pub fn run_end(&self, first: usize, rows: usize, entries: usize) -> usize {
-        let ends = &self.starts[first + 1..=self.rows().min(first + rows)];
-        first + ends.partition_point(|end| (end - self.starts[first]) as usize <= entries)
     }
 }
 

@@ -1,23 +1,25 @@
 //! Launching the kernels of `kernels/spmv-csr`, and the peers, in either precision.
 
 pub mod balanced;
-mod combine;
+mod carries;
 pub mod csr;
 pub mod peers;
+pub mod segments;
 pub mod sliced;
 pub mod tiles;
+mod tools;
 
 use kernelmark_harness::check::Real;
 use kernelmark_harness::device::{Argument, Program};
 use kernelmark_harness::offer::Number;
-use kernelmark_harness::{Buffer, Defines, Grid, Offer, Result, Setup, require};
-use kernelmark_sparse::matrix::{Matrix, Pattern, pieces};
+use kernelmark_harness::{Buffer, Defines, DeviceInfo, Grid, Offer, Result, Setup, require};
+use kernelmark_sparse::matrix::{Matrix, Pattern};
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::marker::PhantomData;
 
-/// Stands for a zero in a list of entries.
-const PADDING: u32 = u32::MAX;
+/// Hopper reports 48 KiB of local memory, and gives a static array this much.
+const HOPPER_LOCAL_MEMORY: usize = 224 << 10;
 
 /// A and x, to be multiplied in the precision of `T`.
 pub(crate) struct Operands<'a, T> {
@@ -30,6 +32,7 @@ pub(crate) struct Operands<'a, T> {
 /// The parameters that kernels know as `CSR`.
 struct CsrBuffers<T> {
     rows: u32,
+    entries: usize,
     starts: Buffer<u32>,
     columns: Buffer<u32>,
     values: Buffer<T>,
@@ -75,7 +78,15 @@ impl<'a, T: Real> Operands<'a, T> {
     fn csr(&self, setup: &mut Setup) -> Result<CsrBuffers<T>> {
         let (starts, columns) = (setup.input(self.pattern.starts)?, setup.input(self.pattern.columns)?);
         let values = setup.input(&rounded(self.matrix.values()))?;
-        Ok(CsrBuffers { rows: self.pattern.rows() as u32, starts, columns, values })
+        Ok(CsrBuffers { rows: self.pattern.rows() as u32, entries: self.pattern.entries(), starts, columns, values })
+    }
+
+    /// The same for a variant whose launches read another format.
+    fn csr_to_prepare(&self, setup: &mut Setup) -> Result<CsrBuffers<T>> {
+        let mut preparation = setup.preparation();
+        let (starts, columns) = (preparation.input(self.pattern.starts)?, preparation.input(self.pattern.columns)?);
+        let values = preparation.input(&rounded(self.matrix.values()))?;
+        Ok(CsrBuffers { rows: self.pattern.rows() as u32, entries: self.pattern.entries(), starts, columns, values })
     }
 
     fn x(&self, setup: &mut Setup) -> Result<Buffer<T>> {
@@ -103,18 +114,23 @@ impl<'a, T: Real> Operands<'a, T> {
         let (csr, x, y) = (self.csr(setup)?, self.x(setup)?, self.y(setup)?);
         setup.launch(&program, name, grid, &[&csr.and(&[&x, &y]), extra].concat())
     }
+}
 
-    /// The values of the entries in these lists, one list after another.
-    fn arranged(&self, lists: &[&[u32]]) -> Vec<T> {
-        let (values, parts) = (self.matrix.values(), self.matrix.parts());
-        let lengths = || lists.iter().map(|list| list.len() * parts);
-        let mut arranged = bytemuck::zeroed_vec(lengths().sum());
-        pieces(&mut arranged, lengths()).into_par_iter().zip(lists).for_each(|(piece, list)| {
-            for (number, &entry) in piece.chunks_exact_mut(parts).zip(*list).filter(|(_, entry)| **entry != PADDING) {
-                (0..parts).for_each(|part| number[part] = T::round_from(values[entry as usize * parts + part]));
-            }
-        });
-        arranged
+/// The bytes that a kernel's static arrays may have.
+fn local_memory(device: &DeviceInfo) -> usize {
+    if device.is_hopper() { HOPPER_LOCAL_MEMORY } else { device.local_memory as usize }
+}
+
+fn require_local_memory(setup: &Setup, bytes: usize) -> Result<()> {
+    if bytes <= local_memory(setup.device()) { Ok(()) } else { setup.require_local_memory(bytes) }
+}
+
+/// Unless it is given a limit, NVIDIA's compiler aims at 32 registers, and makes loads wait for one another to meet that.
+/// It ignores the limit for a kernel with a `reqd_work_group_size`.
+fn with_registers(device: &DeviceInfo, defines: Defines, registers: usize) -> Defines {
+    match device.nvidia_capability {
+        Some(_) => defines.with_option(format!("-cl-nv-maxrregcount={registers}")),
+        None => defines,
     }
 }
 

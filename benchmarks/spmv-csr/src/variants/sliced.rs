@@ -1,160 +1,180 @@
-//! The format of `sliced-ell.cl`, and its launch.
+//! The preparation and the launch of `sliced-ell.cl`.
 
-use super::{Operands, PADDING};
+use super::tools::{Facts, Tools};
+use super::{CsrBuffers, Operands, with_registers};
 use kernelmark_harness::check::Real;
-use kernelmark_harness::{Grid, Result, Setup, require};
-use kernelmark_sparse::matrix::{LIMIT, Pattern};
-use rayon::prelude::*;
-use std::cmp::Reverse;
-use std::collections::HashMap;
+use kernelmark_harness::device::{Argument, Program};
+use kernelmark_harness::{Buffer, Defines, Grid, Params, Result, Setup, require};
+use kernelmark_sparse::matrix::LIMIT;
 
+const TABLE: &str = "spmv-csr/sliced-ell";
 /// The most that is stored, as a multiple of the entries.
 const MAX_PADDING: f64 = 3.0;
-/// Rows are sorted by length within windows of this many, if padding would otherwise exceed `SORT_ABOVE`.
+/// Rows are sorted by length within windows of this many, if padding would otherwise exceed `SORT_ABOVE` and one entry
+/// for each row, which is what the order costs.
 const WINDOW: usize = 2048;
 const SORT_ABOVE: f64 = 1.06;
-/// The runs of slices that are laid out in parallel. Offsets are shared within each.
-const RUNS: usize = 16;
+/// The work-items that outline a slice, and about as many entries as one copies.
+const OUTLINERS: usize = 8;
+const COPIES: usize = 32;
+/// What stays best in the 50 to 60 MB of a Hopper's L2, each half of which holds its own copy.
+const KEPT_BYTES: usize = 14 << 20;
 
 pub(crate) fn sliced_ell<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
-    // Loads of 16 bytes if there are rows to spare, and teams where the work-items would not fill the device.
-    let (pattern, resident) = (operands.pattern, 2048 * setup.device().compute_units);
-    let (rows, mean) = (pattern.rows(), pattern.entries() / pattern.rows());
-    let pack = 1 << (16 / operands.number_bytes()).min(4 * rows / resident).max(1).ilog2();
-    let team = if pack > 1 { (4 * resident * pack / rows).min(mean / 12) } else { (resident / rows).min(mean / 4) };
-    let largest = setup.group_size(1024);
-    let team = 1 << team.min(largest / 32).max(1).ilog2();
-    let mut resolve =
-        |team, group| setup.params("spmv-csr/sliced-ell", &[("pack", pack), ("team", team), ("group", group)]);
-    // If only one of the team and the group is set from outside, the other makes way.
-    let first = resolve(team, largest.min(128.max(32 * team)))?;
-    let [lanes, team, group] = ["slice", "team", "group"].map(|name| first[name]);
-    let params = resolve(team.min(group / lanes), group.max(lanes * team).min(largest))?;
-    let [lanes, pack, team, group] = ["slice", "pack", "team", "group"].map(|name| params[name]);
-    require!(team == 1 || lanes * team <= group, "{lanes} teams of {team} do not fit in a group of {group}");
-    setup.require_local_memory(if team > 1 { pack * group * operands.number_bytes() } else { 0 })?;
+    declare(setup, operands, "sliced-ell", Defines::new())
+}
 
-    let slices = setup.prepare(|| Slices::new(pattern, lanes * pack));
-    let (padding, stored) = (slices.padding(), slices.stored());
+pub(crate) fn sliced_keep<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
+    require!(setup.device().nvidia_capability >= Some(80), "needs an NVIDIA GPU from Ampere on");
+    let bytes = operands.pattern.entries() * operands.number_bytes();
+    require!(shape(setup, operands)?.1 * operands.number_bytes() <= 16, "loads at most 16 bytes at once");
+    let kept = setup.params("spmv-csr/sliced-keep", &[("kept", 16 * KEPT_BYTES / bytes.max(1))])?;
+    declare(setup, operands, "sliced-keep", kept.defines())
+}
+
+fn declare<T: Real>(setup: &mut Setup, operands: &Operands<T>, file: &str, defines: Defines) -> Result<()> {
+    let (lanes, pack) = shape(setup, operands)?;
+    let slices = Slices::new(setup, operands, lanes * pack)?;
+    slices.tools.survey_runs(setup, &slices.csr)?;
+    let (mut order, mut sorted) = (setup.preparation().result(0)?, false);
+    let mut facts = slices.outline(setup, &order, sorted)?;
+    let (rows, entries) = (slices.csr.rows as f64, slices.csr.entries as f64);
+    let is_hopeless = (facts.longest * slices.height) as f64 > MAX_PADDING * entries;
+    if slices.padding(&facts) > SORT_ABOVE + rows / entries && !is_hopeless {
+        (order, sorted) = (slices.sort(setup)?, true);
+        facts = slices.outline(setup, &order, sorted)?;
+    }
+    let (padding, [stored, offsets]) = (slices.padding(&facts), facts.sums.map(|width| width * slices.height));
     require!(padding <= MAX_PADDING, "padding would make the matrix {padding:.1} times as large");
     require!(stored <= LIMIT, "padding would take the matrix past {LIMIT} entries");
-    let (layout, values) = setup.prepare(|| {
-        let layout = slices.lay_out(lanes);
-        let values = operands.arranged(&layout.entries.iter().map(Vec::as_slice).collect::<Vec<_>>());
-        (layout, values)
-    });
 
-    let defines = params.defines().flag("NEAR", layout.near).flag("SORTED", !slices.order.is_empty());
-    let program = operands.program(setup, "sliced-ell", defines)?;
-    let grid = Grid::covering([layout.headers.len() * lanes * team], [group]);
-    let (headers, offsets) = (setup.input(layout.headers.as_flattened())?, setup.input(&layout.offsets)?);
-    let (values, order) = (setup.input(&values)?, setup.input(&slices.order)?);
+    let params = params(setup, operands, (lanes, pack), &facts)?;
+    let (run, near) = (if params["runs"] == 1 { facts.run } else { 1 }, facts.span <= usize::from(u16::MAX));
+    let (group, mut preparation) = (slices.tools.group, setup.preparation());
+    let headers = preparation.result::<u32>(4 * slices.count)?;
+    let offsets = preparation.result::<u32>((offsets / run) >> usize::from(near))?;
+    let values = preparation.result::<T>(stored * operands.matrix.parts())?;
+    let [lanes_word, run_word, near_word] = [lanes, run, near.into()].map(|word| word as u32);
+    let Slices { csr, outlines, counts, .. } = &slices;
+    let rest: [&dyn Argument; _] =
+        [&csr.values, &lanes_word, &run_word, &near_word, outlines, counts, &headers, &offsets, &values];
+    let grid = Grid::groups([slices.count, (stored / slices.count).div_ceil(COPIES * group)], [group, 1]);
+    slices.launch(setup, "fill_slices", grid, (&order, sorted), &rest)?;
+
+    let defines = defines.and(params.defines()).with("RUN", run).flag("NEAR", near).flag("SORTED", sorted);
+    let program = operands.program(setup, file, with_registers(setup.device(), defines, params["registers"]))?;
+    let grid = Grid::covering([slices.count * lanes * params["team"]], [params["group"]]);
     let (x, y) = (operands.x(setup)?, operands.y(setup)?);
-    setup.launch(&program, "sliced_ell", grid, &[&(pattern.rows() as u32), &headers, &offsets, &values, &order, &x, &y])
+    setup.launch(&program, "sliced_ell", grid, &[&csr.rows, &headers, &offsets, &values, &order, &x, &y])
 }
 
-/// Which rows make up each slice.
-struct Slices<'a> {
-    pattern: Pattern<'a>,
+/// The work-items that fill the device.
+fn resident(setup: &Setup) -> usize {
+    2048 * setup.device().compute_units
+}
+
+/// The work-items across a slice, and the rows of each: loads of 16 bytes if there are rows to spare, and narrow slices
+/// if there are too few to keep all compute units equally busy.
+fn shape<T: Real>(setup: &Setup, operands: &Operands<T>) -> Result<(usize, usize)> {
+    let rows = operands.pattern.rows();
+    let pack = (16 / operands.number_bytes()).min(4 * rows / resident(setup));
+    let slice = if rows < 128 * setup.device().compute_units { 8 } else { 32 };
+    let unused = ["team", "group", "unroll", "registers"].map(|name| (name, 1));
+    let params = setup.trial_params(TABLE, &[&[("slice", slice), ("pack", pack)], &unused[..]].concat())?;
+    Ok((params["slice"], params["pack"]))
+}
+
+fn params<T: Real>(
+    setup: &mut Setup,
+    operands: &Operands<T>,
+    (lanes, pack): (usize, usize),
+    facts: &Facts,
+) -> Result<Params> {
+    // Teams where the work-items would not fill the device.
+    let (rows, resident, largest) = (operands.pattern.rows(), resident(setup), setup.group_size(1024));
+    let mean = operands.pattern.entries() / rows;
+    let team = if pack > 1 { (4 * resident * pack / rows).min(mean / 12) } else { (resident / rows).min(mean / 4) };
+    let team = 1 << team.min(mean / facts.run).min(largest / lanes).clamp(1, 32).ilog2();
+    // A work-item's entries are in flight all at once if they are few.
+    let turns = (facts.longest / facts.run).div_ceil(team);
+    let unroll = if turns * facts.run <= if pack > 1 { 5 } else { 9 } {
+        turns
+    } else {
+        (if pack > 1 { 4 } else { 2 }) / facts.run
+    };
+    // All the registers that are of use, unless fewer let all work-items run at once.
+    let fitting = 32 * resident * pack / (rows * team);
+    let registers = if fitting >= if pack > 1 { 48 } else { 32 } { fitting } else { 64 };
+    let mut resolve = |team, group| {
+        let shape = [("slice", lanes), ("pack", pack), ("team", team), ("group", group)];
+        setup.params(TABLE, &[&shape[..], &[("unroll", unroll), ("registers", registers)]].concat())
+    };
+    // If only one of the team and the group is set from outside, the other makes way.
+    let first = resolve(team, largest.min((if pack > 1 && rows > resident { 128 } else { 256 }).max(lanes * team)))?;
+    let params =
+        resolve(first["team"].min(first["group"] / lanes), first["group"].max(lanes * first["team"]).min(largest))?;
+    let (team, group) = (params["team"], params["group"]);
+    require!(team == 1 || lanes * team <= group, "{lanes} teams of {team} do not fit in a group of {group}");
+    setup.require_local_memory(if team > 1 { pack * group * operands.number_bytes() } else { 0 })?;
+    Ok(params)
+}
+
+/// The kernels of `prepare/sliced-ell.cl`, and their buffers.
+struct Slices<T> {
+    csr: CsrBuffers<T>,
+    tools: Tools,
+    program: Program,
     height: usize,
-    /// The row in each place; empty if that is the place's own number.
-    order: Vec<u32>,
-    /// The length of the longest row in each slice.
-    widths: Vec<usize>,
+    count: usize,
+    outlines: Buffer<u32>,
+    counts: Buffer<u32>,
 }
 
-/// The kernel's `slices` and `offsets`, and the entries of its `values`, a run at a time.
-struct Layout {
-    near: bool,
-    headers: Vec<[u32; 4]>,
-    offsets: Vec<u32>,
-    entries: Vec<Vec<u32>>,
-}
-
-impl<'a> Slices<'a> {
-    fn new(pattern: Pattern<'a>, height: usize) -> Self {
-        let plain = Self::ordered(pattern, height, Vec::new());
-        if plain.padding() <= SORT_ABOVE {
-            return plain;
-        }
-        let mut order: Vec<_> = (0..pattern.rows() as u32).collect();
-        order.par_chunks_mut(WINDOW).for_each(|rows| rows.sort_by_key(|row| Reverse(pattern.row(*row as usize).len())));
-        Some(Self::ordered(pattern, height, order)).filter(|sorted| sorted.stored() < plain.stored()).unwrap_or(plain)
+impl<T: Real> Slices<T> {
+    fn new(setup: &mut Setup, operands: &Operands<T>, height: usize) -> Result<Self> {
+        let (csr, tools) = (operands.csr_to_prepare(setup)?, Tools::new(setup)?);
+        let defines = Defines::new().with("GROUP", tools.group).with("TEAM", OUTLINERS.min(tools.group));
+        let program = operands.program(setup, "prepare/sliced-ell", defines.with("WINDOW", WINDOW))?;
+        let count = (csr.rows as usize).div_ceil(height);
+        let (outlines, counts) = (setup.preparation().scratch(4 * count)?, Tools::counts(setup, count)?);
+        Ok(Self { csr, tools, program, height, count, outlines, counts })
     }
 
-    fn ordered(pattern: Pattern<'a>, height: usize, order: Vec<u32>) -> Self {
-        let slices = Self { pattern, height, order, widths: Vec::new() };
-        let width = |slice| slices.rows(slice).map(|row| row.len()).max().unwrap_or(0);
-        Self { widths: (0..pattern.rows().div_ceil(height)).into_par_iter().map(width).collect(), ..slices }
+    /// Launches a kernel that takes `SLICES` and then `rest`.
+    fn launch(
+        &self,
+        setup: &mut Setup,
+        kernel: &str,
+        grid: Grid,
+        (order, sorted): (&Buffer<u32>, bool),
+        rest: &[&dyn Argument],
+    ) -> Result<()> {
+        let (csr, height, sorted) = (&self.csr, self.height as u32, u32::from(sorted));
+        let first: [&dyn Argument; _] = [&csr.rows, &height, &csr.starts, &csr.columns, &sorted, order];
+        setup.preparation().launch(&self.program, kernel, grid, &[&first, rest].concat())
     }
 
-    /// The entries of each row of a slice.
-    fn rows(&self, slice: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
-        let places = slice * self.height..self.pattern.rows().min((slice + 1) * self.height);
-        places.map(|place| self.pattern.row(self.order.get(place).map_or(place, |row| *row as usize)))
+    fn sort(&self, setup: &mut Setup) -> Result<Buffer<u32>> {
+        let (rows, mut preparation) = (self.csr.rows as usize, setup.preparation());
+        let (order, grid) = (preparation.result(rows)?, Grid::groups([rows.div_ceil(WINDOW)], [self.tools.group]));
+        preparation.launch(&self.program, "sort_rows", grid, &[&self.csr.rows, &self.csr.starts, &order])?;
+        Ok(order)
     }
 
-    fn stored(&self) -> usize {
-        self.widths.iter().sum::<usize>() * self.height
+    /// The sums are the widths of all slices, and of those with offsets of their own.
+    fn outline(&self, setup: &mut Setup, order: &Buffer<u32>, sorted: bool) -> Result<Facts> {
+        let Self { tools, outlines, counts, .. } = self;
+        let (table, each) = (setup.preparation().zeros::<u32>(self.count)?, OUTLINERS.min(tools.group));
+        let rest: [&dyn Argument; _] = [&(self.count as u32), outlines, &table, &tools.facts];
+        self.launch(setup, "outline_slices", tools.each(self.count * each), (order, sorted), &rest)?;
+        let grid = Grid::groups([self.count], [tools.group]);
+        self.launch(setup, "share_offsets", grid, (order, sorted), &[outlines, &table, counts])?;
+        tools.scan(setup, counts, self.count)?;
+        tools.read(setup)
     }
 
     /// The entries that are stored for each real one.
-    fn padding(&self) -> f64 {
-        self.stored() as f64 / self.pattern.entries().max(1) as f64
-    }
-
-    /// The lowest and the highest column of a slice.
-    fn reach(&self, slice: usize) -> (u32, u32) {
-        let columns = self.pattern.columns;
-        let ends = self.rows(slice).filter(|row| !row.is_empty()).map(|row| (columns[row.start], columns[row.end - 1]));
-        ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default()
-    }
-
-    fn lay_out(&self, lanes: usize) -> Layout {
-        let (count, pack) = (self.widths.len(), self.height / lanes);
-        let reaches: Vec<_> = (0..count).into_par_iter().map(|slice| self.reach(slice)).collect();
-        let near = reaches.iter().all(|(lowest, highest)| highest - lowest <= u32::from(u16::MAX));
-        let (per_word, length) = (if near { 2 } else { 1 }, count.div_ceil(RUNS));
-        let run = |run: usize| {
-            let slices = run * length..count.min((run + 1) * length);
-            let mut entries = vec![PADDING; self.widths[slices.clone()].iter().sum::<usize>() * self.height];
-            let (mut headers, mut words, mut known, mut start) = (Vec::new(), Vec::new(), HashMap::new(), 0);
-            for slice in slices {
-                let (width, lowest) = (self.widths[slice], reaches[slice].0);
-                let mut offsets = vec![0_u32; width * self.height / per_word];
-                for (place, row) in self.rows(slice).enumerate() {
-                    for (entry, at) in row.zip((place % lanes * pack + place / lanes..).step_by(self.height)) {
-                        entries[start + at] = entry as u32;
-                        let offset = self.pattern.columns[entry] - lowest;
-                        match near {
-                            true => bytemuck::cast_slice_mut(&mut offsets)[at] = offset as u16,
-                            false => offsets[at] = offset,
-                        }
-                    }
-                }
-                let shared = *known.entry(offsets).or_insert_with_key(|offsets| {
-                    words.extend_from_slice(offsets);
-                    words.len() - offsets.len()
-                });
-                headers.push([start, shared * per_word, width, lowest as usize]);
-                start += width * self.height;
-            }
-            (headers, words, entries)
-        };
-        let runs: Vec<_> = (0..count.div_ceil(length)).into_par_iter().map(run).collect();
-
-        let mut layout = Layout { near, headers: Vec::new(), offsets: Vec::new(), entries: Vec::new() };
-        let mut values = 0;
-        for (headers, words, entries) in runs {
-            let offsets = layout.offsets.len() * per_word;
-            let moved = |[value, offset, width, lowest]: [usize; 4]| {
-                [(values + value) / pack, (offsets + offset) / pack, width, lowest].map(|word| word as u32)
-            };
-            layout.headers.extend(headers.into_iter().map(moved));
-            layout.offsets.extend(words);
-            values += entries.len();
-            layout.entries.push(entries);
-        }
-        layout
+    fn padding(&self, facts: &Facts) -> f64 {
+        (facts.sums[0] * self.height) as f64 / self.csr.entries.max(1) as f64
     }
 }

@@ -1,53 +1,57 @@
-//! The launch of `tiles.cl`: cutting a matrix into tiles of equal work, and joining their arrays.
+//! The launch of `tiles.cl`, and its parameters.
 
-mod schedule;
+mod format;
 
-use super::Operands;
-use super::combine::Partials;
+use super::carries::Carries;
+use super::tools::Tools;
+use super::{Operands, require_local_memory, with_registers};
+use format::{Bands, Format, Limits};
 use kernelmark_harness::check::Real;
+use kernelmark_harness::device::Argument;
 use kernelmark_harness::{Grid, Result, Setup, require};
-use kernelmark_sparse::matrix::{LIMIT, Pattern};
-use rayon::prelude::*;
-use schedule::{Limits, Tile};
-use std::ops::Range;
+use kernelmark_sparse::matrix::Pattern;
 
-/// Hopper reports 48 KiB of local memory, and gives a static array up to 224. The rest of its 256 is the cache for x.
+/// What a tile takes of Hopper's 256 KiB at most. The rest is the cache for x.
 const HOPPER_LOCAL_KIB: usize = 160;
 const CACHE_BYTES: usize = (256 - HOPPER_LOCAL_KIB) << 10;
-/// What starting and ending a tile costs, in steps.
-const OVERHEAD: usize = 8;
+/// About as many parts as one work-item of `sum_parts` adds.
+const PARTS_PER_ITEM: usize = 8;
 
 pub(crate) fn tiles<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
     let (pattern, device, bytes) = (operands.pattern, setup.device(), operands.number_bytes());
-    let params = setup.params("spmv-csr/tiles", &derived(setup, pattern, bytes))?;
-    let (group, kib) = (params["group"], params["local_kib"]);
-    if !device.is_hopper() {
-        setup.require_local_memory(kib << 10)?;
+    let (csr, mut tools) = (operands.csr_to_prepare(setup)?, Tools::new(setup)?);
+    tools.survey_rows(setup, &csr)?;
+    tools.survey_columns(setup, &csr)?;
+    let facts = tools.read(setup)?;
+    let params = setup.params("spmv-csr/tiles", &derived(setup, pattern, bytes, facts.scatter))?;
+    let (group, kib, parts) = (params["group"], params["local_kib"], params["parts"]);
+    require_local_memory(setup, kib << 10)?;
+    let limits = Limits { step: group * params["items"], slots: (kib << 10) / bytes, spread: params["spread"] };
+    require!(limits.rows() > 2, "{kib} KiB of local memory are too few for steps of {}", limits.step);
+
+    let bands = Bands::cut(setup, &tools, &csr, limits, parts, params["per_unit"] * device.compute_units)?;
+    let Format { tiles, steps, lists, keys, depths, values } = Format::new(setup, operands, &tools, &csr, &bands)?;
+    let (rows, count) = (pattern.rows(), bands.cutting.pieces * parts);
+    let is_cut = bands.cutting.pieces > 1 && facts.longest > bands.cutting.slack;
+    let (x, y) = (operands.x(setup)?, operands.y(setup)?);
+    let carries = Carries::as_told(setup, operands, [bands.cutting.pieces, parts], is_cut, &params)?;
+    let defines = params.defines().with("SLOTS", limits.slots).and(carries.defines());
+    let program = operands.program(setup, "tiles", with_registers(device, defines, params["registers"]))?;
+    let out = if parts > 1 { operands.scratch(setup, parts * rows)? } else { y.clone() };
+    let arguments: [&dyn Argument; _] = [&tiles, &steps, &lists, &keys, &depths, &values, &x, &out, &carries.buffer];
+    setup.launch(&program, "tiles", Grid::groups([count], [group]), &arguments)?;
+    if parts > 1 {
+        let height = (group >> (parts / PARTS_PER_ITEM).clamp(1, 16).ilog2()).max(1);
+        let [rows_word, parts, height_word] = [rows, parts, height].map(|count| count as u32);
+        let grid = Grid::groups([rows.div_ceil(height)], [group]);
+        setup.launch(&program, "sum_parts", grid, &[&rows_word, &parts, &height_word, &out, &y])?;
     }
-    let limits = Limits { step: group * params["items"], slots: (kib << 10) / bytes };
-    require!(limits.slots > limits.spare(), "{kib} KiB of local memory are too few for steps of {}", limits.step);
-    let program = operands.program(setup, "tiles", params.defines().with("SLOTS", limits.slots))?;
-
-    let mut partials = Partials::new(group);
-    let (arrays, values) = setup.prepare(|| {
-        let bands = bands(pattern, limits, params["parts"], params["per_unit"] * device.compute_units);
-        let tiles: Vec<_> = bands.par_iter().map(|band| Tile::of_band(pattern, band, limits)).collect();
-        let entries: Vec<_> = tiles.iter().flatten().map(|tile| &tile.entries[..]).collect();
-        (Arrays::join(&bands, &tiles, &mut partials), operands.arranged(&entries))
-    });
-    require!(arrays.keys.len().max(partials.len) <= LIMIT, "padding would take the matrix past {LIMIT} entries");
-
-    let (grid, all) = (Grid::groups([arrays.tiles.len()], [group]), setup.input(arrays.tiles.as_flattened())?);
-    let (steps, folds) = (setup.input(arrays.steps.as_flattened())?, setup.input(arrays.folds.as_flattened())?);
-    let (keys, values) = (setup.input(&arrays.keys)?, setup.input(&values)?);
-    let (x, y, sums) = (operands.x(setup)?, operands.y(setup)?, operands.scratch(setup, partials.len)?);
-    setup.launch(&program, "tiles", grid, &[&all, &steps, &folds, &keys, &values, &x, &y, &sums])?;
-    partials.combine(setup, &program, &sums, &y)
+    carries.finish(setup, &program, &bands.cuts, &y)
 }
 
-fn derived(setup: &Setup, pattern: Pattern, bytes: usize) -> [(&'static str, usize); 5] {
+fn derived(setup: &Setup, pattern: Pattern, bytes: usize, scatter: f64) -> [(&'static str, usize); 8] {
     // Random columns lie close together only in the tallest tiles. Otherwise smaller groups hide each other's barriers.
-    let (device, random) = (setup.device(), pattern.scatter() > 0.8);
+    let (device, random) = (setup.device(), scatter > 0.78);
     let (group, kib, per_unit) = match device.is_hopper() {
         true if random => (1024, HOPPER_LOCAL_KIB, 1),
         true => (512, 64, 3),
@@ -58,73 +62,20 @@ fn derived(setup: &Setup, pattern: Pattern, bytes: usize) -> [(&'static str, usi
     let balanced = (tiles * pattern.cols / (2 * rows)).isqrt();
     let fitting = ((kib << 10) / bytes).saturating_sub(4 * group) * tiles / rows;
     let parts = balanced.min(fitting).min(pattern.entries() / rows / 16).min(tiles / 4).max(1);
-    // The stretch of x that a step reads must fit in the cache.
-    let stretch = group * bytes * pattern.cols / (parts * pattern.entries() / tiles).max(1);
-    let items = (if random { CACHE_BYTES / stretch.max(1) } else { 2 }).min(16 / bytes);
-    [("group", group), ("local_kib", kib), ("per_unit", per_unit), ("parts", parts), ("items", items)]
-}
-
-/// Rows that one or more tiles share, each taking a range of columns.
-struct Band {
-    rows: Range<usize>,
-    parts: usize,
-}
-
-/// Bands of about `parts` tiles. The tiles fill whole waves, and the largest is as small as it can be.
-fn bands(pattern: Pattern, limits: Limits, parts: usize, wave: usize) -> Vec<Band> {
-    let cut = |entries: usize| {
-        let (mut bands, mut first) = (Vec::new(), 0);
-        while first < pattern.rows() {
-            let end = pattern.run_end(first, limits.rows(), parts * entries).max(first + 1);
-            bands.push(Band { rows: first..end, parts: pattern.span(first..end).len().div_ceil(entries).max(1) });
-            first = end;
-        }
-        bands
-    };
-    let largest_tile = |waves: usize| {
-        let (mut too_few, mut enough) = (pattern.entries() / (waves * wave), pattern.entries() + 1);
-        while too_few + 1 < enough {
-            let entries = too_few.midpoint(enough);
-            match cut(entries).iter().map(|band| band.parts).sum::<usize>() <= waves * wave {
-                true => enough = entries,
-                false => too_few = entries,
-            }
-        }
-        (waves * (enough + OVERHEAD * limits.step), enough)
-    };
-    // Where the rows only just fit, tiles cannot be even, and one more wave is quicker.
-    let fewest = (pattern.rows().div_ceil(limits.rows()) * parts).div_ceil(wave);
-    cut(largest_tile(fewest).min(largest_tile(fewest + 1)).1)
-}
-
-/// The kernel's parameters of the same names.
-#[derive(Default)]
-struct Arrays {
-    tiles: Vec<[u32; 9]>,
-    steps: Vec<[u32; 4]>,
-    folds: Vec<[u32; 4]>,
-    keys: Vec<u32>,
-}
-
-impl Arrays {
-    fn join(bands: &[Band], tiles: &[Vec<Tile>], partials: &mut Partials) -> Self {
-        let mut all = Self::default();
-        all.keys.reserve_exact(tiles.iter().flatten().map(|tile| tile.keys.len()).sum());
-        for (Band { rows, .. }, tiles) in bands.iter().zip(tiles) {
-            let is_partial = tiles.len() > 1;
-            let first = if is_partial { partials.reserve(rows.clone(), tiles.len()) } else { rows.start };
-            for (tile, target) in tiles.iter().zip((first..).step_by(rows.len())) {
-                let (step, fold, key) = (all.steps.len(), all.folds.len(), all.keys.len() as u32);
-                all.steps.extend(tile.steps.iter().map(|&[first, count, lowest]| [key + first, count, lowest, 0]));
-                all.folds.extend(tile.folds.iter().flatten());
-                all.keys.extend(&tile.keys);
-                let (end, second) = (all.steps.len(), fold + tile.folds[0].len());
-                let words =
-                    [step, end, rows.len(), tile.slots, target, is_partial.into(), fold, second, all.folds.len()];
-                all.tiles.push(words.map(|word| word as u32));
-                all.steps.extend([[0; 4]; 3]);
-            }
-        }
-        all
-    }
+    // The stretch of x that a step reads must fit in the cache. A tile of few steps starts and ends quicker with short
+    // steps, few slots and no second launch.
+    let entries = pattern.entries() / tiles;
+    let (is_short, stretch) = (entries < 64 * group, group * bytes * pattern.cols / (parts * entries).max(1));
+    let items = if random && !is_short { CACHE_BYTES / stretch.max(1) } else { 2 };
+    let spread = if random { 6 } else { 3 };
+    [
+        ("group", group),
+        ("local_kib", kib),
+        ("per_unit", per_unit),
+        ("parts", parts),
+        ("items", items.min(16 / bytes).min(entries / (12 * group))),
+        ("spread", if is_short { 2 } else { spread }),
+        ("wait", usize::from(is_short && parts == 1 && device.nvidia_capability.is_some())),
+        ("registers", if random { 64 } else { 40 }),
+    ]
 }
