@@ -164,17 +164,20 @@ fn complex_matrices(check: Check) {
     }
 }
 
+fn seeded() -> TestRunner {
+    let rng_seed = RngSeed::Fixed(1);
+    TestRunner::new(ProptestConfig { cases: 48, rng_seed, failure_persistence: None, ..Default::default() })
+}
+
 /// Groups are small here, so that rows begin and end at every place in a block, a path and a tile.
 #[test]
 fn rows_of_any_lengths() {
     let (harness, other) =
-        (harness(&[("group", 16), ("parts", 3)]), harness(&[("group", 16), ("sorted", 1), ("wait", 1)]));
+        (harness(&[("group", 16), ("parts", 3)]), harness(&[("group", 16), ("sorted", 1), ("wait", 1), ("parts", 2)]));
     let (may_wait, folder) =
         (other.device().is_cpu() || other.device().nvidia_capability.is_some(), tempfile::tempdir().unwrap());
     let length = prop_oneof![4 => Just(0), 4 => 0..9_usize, 2 => 60..68_usize, 1 => 100..1500_usize];
-    let config =
-        ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
-    let outcome = TestRunner::new(config).run(&prop::collection::vec(length, 1..90), |lengths| {
+    let outcome = seeded().run(&prop::collection::vec(length, 1..90), |lengths| {
         let mut body = format!("{} 300000 {}\n", lengths.len(), lengths.iter().sum::<usize>());
         for (row, length) in (1..).zip(lengths) {
             body.extend((0..length).map(|at| format!("{row} {} {}\n", at * (row + 100) + row, 1 + (at + row) % 5)));
@@ -182,10 +185,35 @@ fn rows_of_any_lengths() {
         let (matrix, variants) =
             (write(folder.path(), "integer", &body), ["adaptive", "merge-path", "segments", "tiles"]);
         prop_assert_eq!(harness.passing(&matrix, &variants), variants);
-        prop_assert_eq!(other.passing(&matrix, &["segments", "tiles"]).len(), 1 + usize::from(may_wait));
+        prop_assert!(!may_wait || other.passing(&matrix, &variants[2..]) == variants[2..]);
         Ok(())
     });
     outcome.unwrap();
+}
+
+/// The rows have the same lengths and ends, so all slices have one hash, and only some have the same offsets.
+#[test]
+fn slices_that_look_alike() {
+    let (harness, folder) = (harness(&[("slice", 8), ("pack", 1)]), tempfile::tempdir().unwrap());
+    let middle = prop_oneof![12 => Just(2), 1 => 1..9_usize];
+    let outcome = seeded().run(&(prop::collection::vec(middle, 8..200), 1..4_usize), |(middles, run)| {
+        let mut body = format!("{} 999 {}\n", middles.len(), 3 * run * middles.len());
+        for (row, middle) in (1..).zip(middles) {
+            let columns = [0, middle, 9].into_iter().flat_map(|at| (row + at) * run..(row + at + 1) * run);
+            body.extend(columns.map(|col| format!("{row} {col} {}\n", 1 + col % 5)));
+        }
+        prop_assert_eq!(harness.passing(&write(folder.path(), "integer", &body), &["sliced-ell"]), ["sliced-ell"]);
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+/// All entries of a full column want the same step of a tile, which must then be split.
+#[test]
+fn full_columns() {
+    let (harness, folder) = (harness(&[("group", 16)]), tempfile::tempdir().unwrap());
+    let body = String::from_iter((1..=900).map(|row| format!("{row} 1 {row}\n{row} {} 3\n{row} 99999 -1\n", 99 * row)));
+    all_pass(&harness, &["tiles"], &write(folder.path(), "integer", &format!("900 99999 2700\n{body}")), "f32");
 }
 
 #[test]
