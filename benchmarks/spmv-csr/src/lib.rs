@@ -19,7 +19,7 @@ use ndarray_npy::WritableElement;
 use num_complex::Complex;
 use rand::Rng;
 use rayon::prelude::*;
-use variants::{Operands, balanced, csr, peers, segments, sliced, tiles};
+use variants::{Operands, balanced, cpu, csr, peers, segments, sliced, tiles};
 
 /// The default sets that leave out the variants which are seldom the fastest. A CPU's leaves out two more.
 const SHORT_RUNS: &[&str] = &["quick", "default-cpu"];
@@ -175,7 +175,8 @@ impl Benchmark for Spmv {
             Variant::portable("sliced-ell", in_either_precision!(sliced::sliced_ell)),
             Variant::ptx("sliced-keep", in_either_precision!(sliced::sliced_keep)),
             Variant::portable("tiles", in_either_precision!(tiles::tiles)).left_out_of(&["default-cpu"]),
-            Variant::portable("simd", in_either_precision!(csr::simd)),
+            Variant::portable("simd", in_either_precision!(cpu::simd)),
+            Variant::portable("simd-ell", in_either_precision!(cpu::simd_ell)),
             Variant::peer("cusparse", library!(cusparse::on_csr)),
             Variant::peer("cusparse-best", library!(cusparse::on_any_format)),
             Variant::peer("mkl", library!(mkl::spmv)),

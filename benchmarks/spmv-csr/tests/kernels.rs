@@ -38,7 +38,7 @@ fn portable_pass(harness: &InProcess, matrix: &str, precision: &str) {
     let mut variants = harness.variants();
     variants.retain(|name| {
         !["sliced-ell", "sliced-keep", "cusparse", "cusparse-best", "mkl"].contains(name)
-            && (*name != "simd" || harness.device().is_cpu())
+            && (!name.starts_with("simd") || harness.device().is_cpu())
     });
     all_pass(harness, &variants, matrix, precision);
     harness.passing(&format!("'{matrix}' --precision {precision}"), &["sliced-ell"]);
@@ -214,6 +214,50 @@ fn full_columns() {
     let (harness, folder) = (harness(&[("group", 16)]), tempfile::tempdir().unwrap());
     let body = String::from_iter((1..=900).map(|row| format!("{row} 1 {row}\n{row} {} 3\n{row} 99999 -1\n", 99 * row)));
     all_pass(&harness, &["tiles"], &write(folder.path(), "integer", &format!("900 99999 2700\n{body}")), "f32");
+}
+
+/// Stretches of rows that share some diagonals, with holes. The diagonals reach both edges of the matrix, and lie side by
+/// side or on either side of the span of 16 bits.
+#[test]
+fn simd_ell_takes_diagonals_of_any_kind() {
+    const COLS: i32 = 140_000;
+    let folder = tempfile::tempdir().unwrap();
+    let harnesses = [0, 1].map(|gather| harness(&[("window", 64), ("gather", gather)]));
+    let place = prop_oneof![-40..20, 65_500..65_560, COLS - 250..COLS];
+    let band =
+        (place, prop_oneof![6 => 1..4, 2 => 8..40, 1 => 130..1400]).prop_map(|(first, width)| first..first + width);
+    let stretch = (1..40, prop::collection::vec(band, 0..4), prop_oneof![Just(0), 0..70]);
+    let kind = (any::<bool>(), prop::sample::select(&["f32", "f64"][..]), 0..2_usize);
+    let outcome = seeded().run(&(prop::collection::vec(stretch, 1..7), kind), |(stretches, kind)| {
+        let (complex, precision, gather) = kind;
+        let rows = stretches.iter().flat_map(|(rows, bands, holes)| (0..*rows).map(move |_| (bands, *holes)));
+        let (mut lines, mut count) = (Vec::new(), 0);
+        for (row, (bands, holes)) in (1..).zip(rows) {
+            let columns = bands.iter().cloned().flatten().map(|diagonal| row + diagonal);
+            let columns = columns.filter(|col| (1..=COLS).contains(col) && (row * 37 + col * 61) % 101 >= holes);
+            let value = |col: i32| format!("{}{}", 1 + (row + col) % 7, if complex { " 3" } else { "" });
+            lines.extend(columns.map(|col| format!("{row} {col} {}\n", value(col))));
+            count = row;
+        }
+        let body = format!("{count} {COLS} {}\n{}", lines.len(), lines.concat());
+        let matrix = write(folder.path(), if complex { "complex" } else { "real" }, &body);
+        let harness = &harnesses[gather];
+        let passing = harness.passing(&format!("'{matrix}' --precision {precision}"), &["simd-ell"]);
+        prop_assert_eq!(passing.len(), usize::from(harness.device().is_cpu()));
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+/// An f32 takes 4 bytes, and its column none in a run, 2 as an offset and otherwise 4. Padding is to stay small.
+#[test]
+fn simd_ell_stores_columns_as_tightly_as_they_allow() {
+    let harness = harness(&[]);
+    let kinds = [("stencil27:20", 4.8), ("dense:300", 4.6), ("power-law:30001x9", 7.5), ("wide:900x4000000x9", 8.5)];
+    for (matrix, most) in kinds.into_iter().filter(|_| harness.device().is_cpu()) {
+        let detail = harness.run(&format!("{matrix} --precision f32"), &["simd-ell"]).unwrap().remove(0).detail;
+        assert!(detail.split(' ').next().unwrap().parse::<f64>().unwrap() <= most, "{matrix}: {detail}");
+    }
 }
 
 #[test]

@@ -50,13 +50,3 @@ pub(crate) fn vector<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Resu
         (operands.program(setup, "vector", params.defines())?, operands.x(setup)?, operands.y(setup)?);
     setup.launch(&program, "vector", grid, &csr.and(&[&x, &y]))
 }
-
-pub(crate) fn simd<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
-    require!(setup.device().is_cpu(), "is for CPUs");
-    let pattern = operands.pattern;
-    let runs = setup.params("spmv-csr/simd", &[])?["runs"] * setup.device().compute_units;
-    let bound = |run: usize| pattern.starts.partition_point(|start| (*start as usize) < pattern.entries() * run / runs);
-    let bounds: Vec<_> = setup.prepare(|| (0..runs).map(bound).chain([pattern.rows()]).map(|row| row as u32).collect());
-    let bounds = setup.input(&bounds)?;
-    operands.launch(setup, "simd", Defines::new(), Grid::groups([runs], [1]), &[&bounds])
-}

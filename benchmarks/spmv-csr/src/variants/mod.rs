@@ -2,6 +2,7 @@
 
 pub mod balanced;
 mod carries;
+pub mod cpu;
 pub mod csr;
 pub mod peers;
 pub mod segments;

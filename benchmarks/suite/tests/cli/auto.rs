@@ -36,18 +36,19 @@ fn a_choice_is_measured_kept_for_later_runs_and_repeated() {
 fn candidates_that_are_wrong_or_do_not_build_are_shown_in_every_run() {
     let sandbox = Sandbox::new();
     plant(&sandbox, "simd", "return;");
-    plant(&sandbox, "sliced-ell", "nonsense;");
+    plant(&sandbox, "baseline", "nonsense;");
     for _ in 0..2 {
         let (finished, records) = sandbox.run(CASE);
         let rows: Vec<_> = records.iter().map(|record| (record.variant.as_str(), record.status)).collect();
-        assert_eq!(rows, [("sliced-ell", Status::Error), ("simd", Status::Wrong), ("auto", Status::Ok)]);
+        assert_eq!(rows, [("baseline", Status::Error), ("simd", Status::Wrong), ("auto", Status::Ok)]);
         assert!(finished.code == 1 && records[2].timing.is_some() && finished.stderr.contains("--variant simd"));
     }
 }
 
 #[test]
 fn a_choice_that_has_its_own_row_is_measured_once() {
-    let (_, records) = Sandbox::new().run("spmv-csr stencil5:30 --quick");
+    // Without that parameter, `auto` might choose a candidate that has no row.
+    let (_, records) = Sandbox::new().run("spmv-csr stencil5:30 --quick --param gather=0");
     let named = |name: &str| records.iter().find(|record| record.variant == name).unwrap();
     assert_eq!(named("auto").median_ms().unwrap(), named(named("auto").concrete_variant()).median_ms().unwrap());
 }

@@ -48,7 +48,7 @@ fn oclgrind_finds_none_in_the_other_benchmarks() {
         "direct-conv --layer c=3,h=3,w=7,k=3,r=3,s=3,pad=1,groups=3 --variant channels",
         "direct-conv --layer c=3,h=3,w=7,k=5,r=1,s=1 --variant blocked,pointwise",
         "spmv-csr stencil27:4",
-        "spmv-csr wide:2x90000x5000 power-law:900x4 --variant adaptive,merge-path,tiles",
+        "spmv-csr wide:2x90000x5000 power-law:900x4 --variant adaptive,merge-path,tiles,simd-ell",
         "leukocyte --cells 3 --window 4x5,11x7,1x1 --sweep-limit 5",
     ];
     for arguments in others {
