@@ -1,11 +1,16 @@
 //! Showing a run as it grows, and keeping its reports up with it.
 
+use crate::options::Output;
 use indicatif::{ProgressBar, ProgressStyle};
-use kernelmark_engine::parent::Observer;
+use kernelmark_engine::parent::{Observer, Task};
 use kernelmark_model::text::{distinct, printable};
 use kernelmark_model::{DeviceInfo, Error, Manifest, Peaks, Record, Result, Run, Status, note};
-use kernelmark_report::{Folder, case, claims, csv, facts, ratios};
+use kernelmark_report::{Folder, Screen, case, claims, csv, facts};
 use std::io::Write;
+use std::time::{Duration, Instant};
+
+/// Where there is no progress bar and tables come late, a line tells this often that the run goes on.
+const SIGN_OF_LIFE: Duration = Duration::from_secs(60);
 
 /// What goes to standard output.
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -25,9 +30,23 @@ pub(crate) fn print(text: &str) -> Result<()> {
     }
 }
 
+/// What the tables need to know of a task beforehand.
+struct Planned {
+    benchmark: String,
+    device: usize,
+    cases: usize,
+    /// Whether the next one has its cases too, and so shares its last table.
+    has_rival: bool,
+}
+
 pub(crate) struct Console {
     pub folder: Folder,
     format: Format,
+    screen: Screen,
+    plan: Vec<Planned>,
+    /// The records that wait for a table of all their cases.
+    pending: Vec<Record>,
+    last_sign: Instant,
     /// Draws on standard error, and only if that is a terminal.
     progress: ProgressBar,
     in_suite: bool,
@@ -40,7 +59,7 @@ impl Observer for Console {
     }
 
     fn active(&self, activity: &str) {
-        self.progress.set_message(printable(activity));
+        self.progress.set_message(format!("{} {}", self.progress.prefix(), printable(activity)));
     }
 
     fn note(&self, text: &str) {
@@ -70,32 +89,65 @@ impl Observer for Console {
     }
 
     fn case_ended(&mut self, records: &[Record]) -> Result<()> {
-        let Record { benchmark, case, device, .. } = &records[0];
-        let heading = printable(&format!("{benchmark} {case} on {device}"));
-        self.show(&format!("{heading}\n{}\n", case::sheet(records).terminal()))?;
-        for warning in case::warnings(records) {
-            self.note(&printable(&format!("warning: {benchmark} on {case}: {warning}")));
+        self.pending.extend_from_slice(records);
+        if self.shows_each_case(&records[0]) {
+            self.show(&self.screen.case(records))?;
+            self.warn(&format!("{} on {}", records[0].benchmark, records[0].case), records);
+        } else if self.progress.is_hidden() && self.last_sign.elapsed() > SIGN_OF_LIFE {
+            self.note(&format!(
+                "note: {} of {} cases are done",
+                self.progress.position(),
+                self.progress.length().unwrap_or(0)
+            ));
+            self.last_sign = Instant::now();
         }
         Ok(())
     }
 
-    /// Shows the ratios over all its cases.
     fn task_ended(&mut self, records: &[Record]) -> Result<()> {
-        let lines = ratios(records).into_iter().map(|line| format!("{}: {line}\n", records[0].benchmark));
-        let adds_to_tables = records.iter().any(|record| record.case != records[0].case || record.part.is_some());
-        match lines.collect::<String>() {
-            lines if adds_to_tables && !lines.is_empty() => self.show(&(lines + "\n")),
-            _ => Ok(()),
+        if !self.shows_each_case(&records[0]) {
+            self.warn(&records[0].benchmark, records);
         }
+        if self.planned(&records[0]).is_some_and(|task| task.has_rival) { Ok(()) } else { self.show_pending() }
     }
 }
 
 impl Console {
-    /// For a run of that many cases, counting each round's.
-    pub fn new(folder: Folder, format: Format, cases: usize, in_suite: bool) -> Self {
-        let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {prefix} {wide_msg}");
+    pub fn new(folder: Folder, output: &Output, tasks: &[Task], rounds: usize, in_suite: bool) -> Self {
+        let planned = |(at, task): (usize, &Task)| Planned {
+            benchmark: task.entry.name.clone(),
+            device: task.device.index,
+            cases: task.cases.len(),
+            has_rival: tasks
+                .get(at + 1)
+                .is_some_and(|next| (&next.entry.sets, next.device.index) == (&task.entry.sets, task.device.index)),
+        };
+        let plan = Vec::from_iter(tasks.iter().enumerate().map(planned));
+        let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {wide_msg}");
+        let cases = rounds * plan.iter().map(|task| task.cases).sum::<usize>();
         let progress = ProgressBar::new(cases as u64).with_style(style.expect("the template is valid"));
-        Self { folder, format, progress, in_suite }
+        let (format, screen) = (output.format, Screen::standard(output.verbose));
+        Self { folder, format, screen, plan, pending: Vec::new(), last_sign: Instant::now(), progress, in_suite }
+    }
+
+    fn planned(&self, record: &Record) -> Option<&Planned> {
+        self.plan.iter().find(|task| (&task.benchmark, task.device) == (&record.benchmark, record.device_index))
+    }
+
+    fn shows_each_case(&self, record: &Record) -> bool {
+        self.planned(record).is_none_or(|task| self.screen.shows_each_of(task.cases))
+    }
+
+    fn warn(&self, subject: &str, records: &[Record]) {
+        for warning in case::warnings(records) {
+            self.note(self.screen.paragraph(&format!("warning: {subject}: {warning}")).trim_end());
+        }
+    }
+
+    /// Shows what there is to say of the cases since the last time.
+    pub fn show_pending(&mut self) -> Result<()> {
+        let records = std::mem::take(&mut self.pending);
+        self.show(&self.screen.cases(&records))
     }
 
     /// Reports on the finished run.
@@ -104,8 +156,8 @@ impl Console {
         self.folder.save_run(run, None)?;
         let mut text = Vec::new();
         match self.format {
-            Format::Table if run.published.is_empty() => Ok(()),
-            Format::Table => text.write_all(claims::terminal(&run.published).as_bytes()),
+            Format::Table if run.published.is_empty() => text.write_all(self.screen.answer(run).as_bytes()),
+            Format::Table => text.write_all(claims::terminal(&run.published, self.screen).as_bytes()),
             Format::Csv if run.published.is_empty() => csv::write(std::slice::from_ref(run), &mut text),
             Format::Csv => csv::write_claims(run.published.iter(), &mut text),
             Format::Json => run.write(&mut text),

@@ -2,6 +2,7 @@
 
 use crate::console::print;
 use crate::{COULD_NOT_RUN, FAILED, Result, UNDECIDED, status};
+use kernelmark_report::Screen;
 use kernelmark_report::compare::{Comparison, KnownFailures, Outcome};
 use std::path::{Path, PathBuf};
 
@@ -54,7 +55,7 @@ impl Gate {
             let mut comparison = compare()?;
             known.iter().for_each(|known| comparison.excuse(known));
             print(&match self.format {
-                Layout::Table => comparison.terminal(places),
+                Layout::Table => comparison.terminal(places, Screen::standard(false)),
                 Layout::Markdown => comparison.markdown(places),
                 Layout::Json => comparison.json(),
                 Layout::Junit => comparison.junit(),

@@ -135,9 +135,8 @@ impl Invocation<'_> {
         if overwrite {
             folder.clear_earlier_run();
         }
-        let cases = tasks.iter().map(|task| task.cases.len()).sum::<usize>() * run.settings.rounds.unwrap_or(1);
-        let (mut results, mut console) =
-            (Results::create(run, &path, overwrite)?, Console::new(folder, self.output.format, cases, in_suite));
+        let mut console = Console::new(folder, self.output, &tasks, run.settings.rounds.unwrap_or(1), in_suite);
+        let mut results = Results::create(run, &path, overwrite)?;
         console.saved(&results.run, None)?;
         let scheduler = Scheduler { supervisor, results: &mut results, observer: &mut console, tuner, export };
         let outcome = scheduler.run(&tasks).and_then(|refused| {
@@ -151,6 +150,7 @@ impl Invocation<'_> {
                 console.folder.remove_plots();
                 results.save()
             });
+            let _ = console.show_pending();
         })?;
         let run = &results.run;
         console.finish(run)?;

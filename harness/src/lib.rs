@@ -14,6 +14,7 @@ mod names;
 mod options;
 mod program;
 mod published;
+mod report;
 mod reproduce;
 mod request;
 mod rerun;

@@ -104,6 +104,9 @@ pub(crate) struct Output {
     /// What to print on standard output
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+    /// Print a table for every case, with every column and the reason for every skip
+    #[arg(long, short)]
+    pub verbose: bool,
     /// A name for the run in its folder's name, its reports and comparisons, such as a driver's commit
     #[arg(long, value_name = "TEXT")]
     pub label: Option<String>,
@@ -226,7 +229,7 @@ impl Options {
     }
 }
 
-fn trimmed(text: &str) -> Result<String, std::convert::Infallible> {
+pub(crate) fn trimmed(text: &str) -> Result<String, std::convert::Infallible> {
     Ok(text.trim().to_owned())
 }
 

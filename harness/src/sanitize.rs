@@ -5,7 +5,7 @@ use crate::options::Kernels;
 use crate::{Entry, Error, FAILED, Result, files_of};
 use kernelmark_engine::parent::sanitize::{Finding, Sanitizer};
 use kernelmark_model::{Kind, Settings};
-use kernelmark_report::Sheet;
+use kernelmark_report::{Screen, Sheet};
 
 #[derive(clap::Args)]
 pub(crate) struct Sanitize {
@@ -78,5 +78,6 @@ fn table(findings: &[Finding]) -> String {
         };
         ([benchmark.as_str(), variant, clean.to_string().as_str(), outcome, why].map(str::to_owned), *failed)
     };
-    Sheet::new(["benchmark", "variant", "#clean cases", "outcome", "why"], findings.iter().map(row)).terminal()
+    Sheet::new(["benchmark", "variant", "#clean cases", "outcome", "why"], findings.iter().map(row))
+        .terminal(Screen::standard(false))
 }

@@ -3,17 +3,15 @@
 use crate::ab::Ab;
 use crate::compare::Compare;
 use crate::console::print;
-use crate::invocation::{self, STYLES};
-use crate::options::Destination;
+use crate::report::Merge;
 use crate::reproduce::Reproduce;
 use crate::rerun::Rerun;
 use crate::sanitize::Sanitize;
-use crate::{Entry, Error, FAILED, Result, device, files_of, kernel_dir, note};
+use crate::{Entry, Error, Result, device, files_of, kernel_dir, note};
 use clap::ArgMatches;
 use clap_complete::Shell;
 use kernelmark_engine::parent::Supervisor;
-use kernelmark_model::{RESULTS, Run};
-use kernelmark_report::{Folder, Report, facts, read_runs};
+use kernelmark_report::facts;
 use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
@@ -35,17 +33,11 @@ pub(crate) enum Tool {
         after_help = "Examples:\n  kernelmark ab --b-kernel-dir mine -- sgemm --size 512 --variant local-tile\n  kernelmark ab --b-env OCL_ICD_VENDORS=new/pocl.icd --bisect -- --quick"
     )]
     Ab(Box<Ab>),
-    /// Merge runs into one page, a summary, CSV and plots; exit 1 if a device is wrong or slower than its like
+    /// Merge runs into one page, a summary, CSV and plots, or into figures for a paper; exit 1 if a device is wrong or slower than its like
     #[command(
-        after_help = "Examples:\n  kernelmark report laptop server --out both\n  kernelmark report reports/runs/job-1234"
+        after_help = "Examples:\n  kernelmark report laptop server --out both\n  kernelmark report reports/runs/job-1234\n  kernelmark report run --variant auto,cublas --rename auto=Ours --paper --out figures"
     )]
-    Report {
-        /// A run's folder, or a folder of them
-        #[arg(value_name = "DIR", required = true)]
-        runs: Vec<PathBuf>,
-        #[command(flatten)]
-        to: Destination,
-    },
+    Report(Merge),
     /// Repeat a stored run, with its settings, parameters and edited kernels
     #[command(
         after_help = "Examples:\n  kernelmark rerun before --out after\n  kernelmark rerun before --kernel-dir mine --out after"
@@ -106,7 +98,7 @@ impl Tool {
             Self::Devices { peaks } => list_devices(peaks).map(|()| 0),
             Self::Compare(compare) => Ok(compare.run()),
             Self::Ab(ab) => Ok(ab.run(entries)),
-            Self::Report { runs, to } => merge(&runs, &to, entries),
+            Self::Report(merge) => merge.run(entries),
             Self::Rerun(rerun) => rerun.run(entries),
             Self::Reproduce(reproduce) => {
                 reproduce.run(entries, matches.subcommand_matches("reproduce").unwrap_or(matches))
@@ -143,20 +135,4 @@ fn list_devices(with_peaks: bool) -> Result<()> {
         print(&format!("{gap}{}", facts::device_table(device, *device == default, peaks.as_ref())))?;
     }
     Ok(())
-}
-
-fn merge(places: &[PathBuf], to: &Destination, entries: &[Entry]) -> Result<u8> {
-    let runs = read_runs(places)?;
-    let report = Report::merged(&runs);
-    if let Some(own) = to.out.as_ref().map(|out| out.join(RESULTS)).filter(|own| own.exists()) {
-        let json = |runs: &[Run]| serde_json::to_value(runs).ok();
-        if json(&[Run::read(&own)?]) != json(&runs) {
-            return Err(Error::Input(format!("{} is of another run; name another folder", own.display())));
-        }
-    }
-    let mut folder = Folder::claim(&invocation::folder(to, "report")?, to.overwrite, files_of(entries).toml(STYLES)?)?;
-    folder.save_report(&report)?;
-    print(&report.terminal())?;
-    note!("report.html, summary.md, results.csv and the plots are in {}", folder.path().display());
-    Ok(FAILED * u8::from(!report.alarms.is_empty()))
 }

@@ -41,6 +41,9 @@ pub struct Record {
     pub part: Option<Part>,
     /// The variant's name.
     pub variant: String,
+    /// Its name as it ran, if a report has given it another.
+    #[serde(skip)]
+    pub renamed_from: Option<String>,
     /// The variant that `auto`, or one of its candidates, stands for.
     pub chosen: Option<String>,
     /// The parameters that the shortlist gives that.

@@ -4,7 +4,7 @@ use crate::{Cause, DeviceInfo, Error, Peaks, Record, Result, Settings, Status, S
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Where the folders of new runs go.
 pub const RUNS: &str = "reports/runs";
@@ -18,6 +18,9 @@ pub const FORMAT: u32 = 1;
 pub struct Run {
     /// The version of this format.
     pub format: u32,
+    /// The folder that it was read from, which the files of its records are in.
+    #[serde(skip)]
+    pub folder: Option<PathBuf>,
     /// The version of kernelmark.
     pub version: String,
     /// When it began, in RFC 3339.
@@ -97,6 +100,7 @@ impl Run {
             }
         };
         run.records.iter_mut().for_each(migrate);
+        run.folder = path.parent().map(Path::to_owned);
         match run.records.iter().enumerate().find_map(|(index, record)| Some((index, run.flaw(record)?))) {
             Some((index, flaw)) => Err(damaged(format!("record {} {flaw}", index + 1))),
             None => Ok(run),

@@ -1,8 +1,10 @@
 //! What a report opens with: the best variant of each benchmark, and how good that is.
 
-use super::sheet::Sheet;
+use super::quantity::{percent, preparation_and};
+use super::sheet::{Need, Sheet};
 use super::survey::Unit;
 use super::view::{self, BASELINE};
+use super::{ratios, rivals};
 use kernelmark_model::stats::{geometric_mean, quantile};
 use kernelmark_model::text::{distinct, figure, spelling};
 use kernelmark_model::{Kind, Record};
@@ -15,30 +17,68 @@ pub(super) const KEY: &str = "Of the variants that ran the most cases, the best 
 
 /// A row for each device and benchmark, and one more for the best portable variant where the best is not.
 pub(crate) fn answers(units: &[Unit]) -> Sheet {
+    sheet(units, false)
+}
+
+/// The same with names and ratios alone.
+pub(crate) fn brief(units: &[Unit]) -> Sheet {
+    sheet(units, true)
+}
+
+fn sheet(units: &[Unit], is_brief: bool) -> Sheet {
     let mut rows = Vec::new();
     for (unit, task) in units.iter().flat_map(|unit| unit.tasks().map(move |task| (unit, task))) {
         let device = if units.len() > 1 { unit.label.as_str() } else { "" };
         let best = view::best_variant(task, |record| record.kind != Kind::Peer);
-        let failures = task.iter().filter(|record| record.status.is_failure()).count();
-        let outcome = match failures {
-            0 if task.iter().all(|record| record.accuracy.is_none()) => "nothing ran".into(),
-            0 => "none".into(),
-            _ => format!("{failures} of {}", task.len()),
-        };
-        rows.push((row(device, task, &best, outcome), failures > 0));
+        rows.push((
+            row(device, task, &best, outcome(task), is_brief),
+            task.iter().any(|record| record.status.is_failure()),
+        ));
         let portable = view::best_variant(task, |record| record.kind == Kind::Opencl);
         if !portable.is_empty() && best.iter().any(|record| record.kind != Kind::Opencl) {
-            let mut cells = row(device, task, &portable, String::new());
+            let mut cells = row(device, task, &portable, String::new(), is_brief);
             cells[2] = format!("best portable: {}", cells[2]);
             rows.push((cells, false));
         }
     }
-    let headings =
-        ["benchmark", "device", "best variant", "#cases", "#x baseline", "x peer", "share of peak", "failures"];
-    Sheet::new(headings, rows)
+    let headings = [
+        "benchmark",
+        "device",
+        "best variant",
+        "#cases",
+        "#x baseline",
+        if is_brief { "#x peer" } else { "x peer" },
+        "share of peak",
+        "failures",
+    ];
+    let sheet = Sheet::new(headings, rows).needing(Need::Medium, &["cases"]).needing(Need::High, &["share of peak"]);
+    let is_clean = units.iter().flat_map(Unit::tasks).all(|task| outcome(task) == "none");
+    sheet.needing(if is_clean { Need::Low } else { Need::Always }, &["failures"])
 }
 
-fn row(device: &str, task: &[Record], best: &[&Record], failures: String) -> [String; 8] {
+/// What the answer's times are of, or from how many launches on its winners pay for their preparation.
+pub(crate) fn payoffs(units: &[Unit]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for unit in units {
+        let place = if units.len() > 1 { format!(" on {}", unit.label) } else { String::new() };
+        let counted = unit.run().settings.iterations.map(preparation_and);
+        lines.extend(counted.map(|counted| format!("winners and ratios{place} are by {counted}")));
+        for all in rivals::groups(&unit.records).iter().map(|group| rivals::joined(group)) {
+            lines.extend(ratios::payoff(&all).map(|line| format!("{}{place}: {line}", rivals::name(&all))));
+        }
+    }
+    lines
+}
+
+fn outcome(task: &[Record]) -> String {
+    match task.iter().filter(|record| record.status.is_failure()).count() {
+        0 if task.iter().all(|record| record.accuracy.is_none()) => "nothing ran".into(),
+        0 => "none".into(),
+        failures => format!("{failures} of {}", task.len()),
+    }
+}
+
+fn row(device: &str, task: &[Record], best: &[&Record], failures: String, is_brief: bool) -> [String; 8] {
     let cases: HashMap<_, _> = view::cases(task).map(|case| (&case[0].case, case)).collect();
     let case_of = |record: &Record| cases[&record.case];
     let over_baseline = best.iter().filter_map(|own| view::speedup(Some(own), view::named(case_of(own), BASELINE)));
@@ -48,15 +88,15 @@ fn row(device: &str, task: &[Record], best: &[&Record], failures: String) -> [St
     let peer = geometric_mean(over_peer.iter().copied()).map(|mean| {
         let names = listed(peers.iter().map(|(_, peer)| peer.variant.clone()));
         let worst = (over_peer.len() > 1).then(|| format!(" (worst {})", figure(quantile(&over_peer, 0.0))));
-        format!("{} {names}{}", figure(mean), worst.unwrap_or_default())
+        figure(mean) + &if is_brief { String::new() } else { format!(" {names}{}", worst.unwrap_or_default()) }
     });
     let shares: Vec<_> = best.iter().filter_map(|record| record.share_of_roof()).collect();
     let limits = listed(best.iter().filter_map(|record| Some(spelling(record.roof?.limit))));
-    let share = (!shares.is_empty()).then(|| format!("{} of {limits}", view::percent(quantile(&shares, 0.5))));
+    let share = (!shares.is_empty()).then(|| format!("{} of {limits}", percent(quantile(&shares, 0.5))));
     [
         task[0].benchmark.clone(),
         device.to_owned(),
-        name(best),
+        best.first().filter(|_| is_brief).map_or_else(|| name(best), |first| first.variant.clone()),
         if best.is_empty() { String::new() } else { best.len().to_string() },
         geometric_mean(over_baseline).map(figure).unwrap_or_default(),
         peer.unwrap_or_default(),

@@ -5,6 +5,8 @@ use kernelmark_model::text::spelling;
 use kernelmark_model::{Claim, Record, Run, Status, Study};
 use std::io::Write;
 
+pub(crate) const FILE: &str = "results.csv";
+
 type Column = (&'static str, fn(&Record) -> String);
 
 const COLUMNS: &[Column] = &[

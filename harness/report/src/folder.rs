@@ -1,6 +1,6 @@
 //! The folder of a run or a report. Each file is replaced whole, so a kill or a full disk leaves the last valid one.
 
-use super::plot::{self, Styles};
+use super::plot::{self, Medium, Styles};
 use super::{Report, csv, page, summary};
 use kernelmark_model::files::{GrowingFile, taken, write_atomically};
 use kernelmark_model::{Error, RESULTS, Record, Result, Run};
@@ -12,7 +12,6 @@ use std::path::Component::Normal;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-const TABLE: &str = "results.csv";
 const PAGE: &str = "report.html";
 const SUMMARY: &str = "summary.md";
 const CLAIMS: &str = "published.csv";
@@ -39,12 +38,12 @@ impl Folder {
         if let Some(Err(TryLockError::WouldBlock)) = lock.as_ref().map(File::try_lock) {
             return Err(Error::Input(format!("another run is writing to {}; name another folder", path.display())));
         }
-        let mut files = [RESULTS, TABLE, PAGE, SUMMARY, CLAIMS].into_iter().map(|file| path.join(file));
+        let mut files = [RESULTS, csv::FILE, PAGE, SUMMARY, CLAIMS].into_iter().map(|file| path.join(file));
         match files.find(|file| file.exists()) {
             Some(file) if !overwrite => return Err(taken(&file)),
             _ => remove_plots(path),
         }
-        let table = GrowingFile::new(path.join(TABLE), "");
+        let table = GrowingFile::new(path.join(csv::FILE), "");
         Ok(Self {
             table,
             path: path.to_owned(),
@@ -102,8 +101,8 @@ impl Folder {
         if report.studies().next().is_some() {
             write(CLAIMS, &|file| csv::write_claims(report.studies(), file))?;
         }
-        let plots = plot::plots(report, &self.styles).map_err(Error::at(&self.path))?;
-        write(PAGE, &|file| page::write(report, &plots, file))?;
+        let plots = plot::plots(report, &self.styles, Medium::Screen).map_err(Error::at(&self.path))?;
+        write(PAGE, &|file| page::write(report, &plots, &self.path, file))?;
         plots.par_iter().filter(|plot| self.plots.get(&plot.name) != Some(&plot.svg)).try_for_each(|plot| {
             write(&format!("{}.svg", plot.name), &|file| file.write_all(plot.svg.as_bytes()))?;
             write(&format!("{}.png", plot.name), &|file| file.write_all(&plot.png()?))

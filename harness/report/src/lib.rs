@@ -5,23 +5,32 @@ mod answer;
 pub mod case;
 pub mod claims;
 pub mod compare;
+mod contest;
 pub mod csv;
 pub mod facts;
 mod folder;
 mod page;
+pub mod paper;
 mod plot;
+mod quantity;
+mod ratios;
+mod rivals;
+mod screen;
+mod selection;
 mod sheet;
 mod summary;
 mod survey;
+mod terminal;
 mod view;
+mod winners;
 
 pub use folder::{Folder, new_folder};
 pub use plot::Styles;
+pub use screen::Screen;
+pub use selection::Selection;
 pub use sheet::Sheet;
 pub use survey::read_runs;
-pub use view::summary as ratios;
 
-use kernelmark_model::text::printable;
 use kernelmark_model::{Run, Study};
 use survey::{Unit, units};
 
@@ -32,22 +41,28 @@ pub struct Report<'a> {
     /// What went wrong.
     pub alarms: Vec<String>,
     remarks: Vec<String>,
-    /// Whether it is written in the folder of its one run, where that run's other files are.
-    is_at_home: bool,
+    /// Whether its user chose the variants, so that plots show them all.
+    pub has_named_variants: bool,
 }
 
 impl<'a> Report<'a> {
     fn own(run: &'a Run) -> Self {
         let runs = std::slice::from_ref(run);
         let units = units(runs);
-        Self { runs, alarms: alarms::alarms(&units), remarks: alarms::remarks(&units), units, is_at_home: true }
+        Self {
+            runs,
+            alarms: alarms::alarms(&units),
+            remarks: alarms::remarks(&units),
+            units,
+            has_named_variants: false,
+        }
     }
 
     /// That of any runs, for a folder of its own.
     pub fn merged(runs: &'a [Run]) -> Self {
         let units = units(runs);
         let alarms = [alarms::alarms(&units), alarms::missing_ranks(runs)].concat();
-        Self { runs, alarms, remarks: alarms::remarks(&units), units, is_at_home: false }
+        Self { runs, alarms, remarks: alarms::remarks(&units), units, has_named_variants: false }
     }
 
     fn title(&self) -> String {
@@ -59,14 +74,5 @@ impl<'a> Report<'a> {
 
     fn studies(&self) -> impl Iterator<Item = &'a Study> + use<'a> {
         self.runs.iter().flat_map(|run| &run.published)
-    }
-
-    /// The answer and the alarms, for the terminal.
-    pub fn terminal(&self) -> String {
-        let lines = self.remarks.iter().chain(&self.alarms).map(|line| printable(line) + "\n");
-        [format!("{}\n", printable(&self.title())), answer::answers(&self.units).terminal()]
-            .into_iter()
-            .chain(lines)
-            .collect()
     }
 }

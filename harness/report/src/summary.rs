@@ -1,7 +1,7 @@
 //! `summary.md`: the answer, without plots or single cases.
 
 use super::sheet::{Sheet, markdown};
-use super::{Report, answer, claims, facts, view};
+use super::{Report, answer, claims, facts, ratios, rivals};
 
 pub(super) fn text(report: &Report) -> String {
     let list = |lines: &[String]| lines.iter().map(|line| format!("- {}\n", markdown(line))).collect::<String>();
@@ -10,7 +10,7 @@ pub(super) fn text(report: &Report) -> String {
     parts.extend(
         (!answers.is_empty()).then(|| [answers.markdown(), format!("{}\n", answer::KEY)]).into_iter().flatten(),
     );
-    parts.push(list(&report.remarks));
+    parts.push(list(&[answer::payoffs(&report.units), report.remarks.clone()].concat()));
     if report.studies().next().is_some() {
         parts.extend([
             "## Published claims\n".into(),
@@ -27,12 +27,16 @@ pub(super) fn text(report: &Report) -> String {
         ]);
     }
     for unit in &report.units {
-        let ratios = unit
-            .tasks()
-            .flat_map(|task| view::summary(task).into_iter().map(|line| format!("{}: {line}", task[0].benchmark)));
+        let mut lines = Vec::new();
+        for group in rivals::groups(&unit.records) {
+            let (all, own) = (rivals::joined(&group), group.iter().map(|task| (*task, ratios::of_task(task))));
+            for (records, sentences) in own.chain([(&all[..], ratios::of_winners(&all))]) {
+                lines.extend(sentences.iter().map(|line| format!("{}: {line}", rivals::name(records))));
+            }
+        }
         let facts = facts::environment(unit).into_iter().map(|(name, value)| ([name, value], false));
         parts.push(format!("## On {}\n", markdown(&unit.label)));
-        parts.extend([list(&ratios.collect::<Vec<_>>()), Sheet::new(["environment", "value"], facts).markdown()]);
+        parts.extend([list(&lines), Sheet::new(["environment", "value"], facts).markdown()]);
     }
     parts.retain(|part| !part.is_empty());
     parts.join("\n")

@@ -29,6 +29,11 @@ impl<'a> Unit<'a> {
         self.runs.iter().any(|run| run.unfinished)
     }
 
+    /// Whether its user chose the variants, so that plots show them all.
+    pub fn has_named_variants(&self) -> bool {
+        self.runs.iter().flat_map(|run| &run.command).any(|word| word.split('=').next() == Some("--variant"))
+    }
+
     /// The best that any of its runs measured.
     pub fn peaks(&self) -> Option<Peaks> {
         let mut all = self.runs.iter().filter_map(|run| run.peaks_of(self.device.index));

@@ -2,11 +2,12 @@
 
 use bytesize::ByteSize;
 use kernelmark_model::stats::geometric_mean;
-use kernelmark_model::text::{distinct, figure, printable};
+use kernelmark_model::text::{distinct, figure};
 use kernelmark_model::{AUTO, Kind, Record, Status};
-use std::collections::BTreeMap;
 
 pub(super) const BASELINE: &str = "baseline";
+/// More cases than this get one table together, in place of one each.
+pub(super) const FEW_CASES: usize = 4;
 
 /// The records of each benchmark on each device.
 pub(super) fn tasks(records: &[Record]) -> impl Iterator<Item = &[Record]> {
@@ -18,8 +19,18 @@ pub(super) fn cases(records: &[Record]) -> impl Iterator<Item = &[Record]> {
     records.chunk_by(|a, b| a.case == b.case)
 }
 
+/// Its variant's name as it ran, which gives it its role and its style.
+pub(super) fn original(record: &Record) -> &str {
+    record.renamed_from.as_ref().unwrap_or(&record.variant)
+}
+
+/// Whether a record's variant has that name, or had it.
+pub(super) fn is(record: &Record, variant: &str) -> bool {
+    record.variant == variant || original(record) == variant
+}
+
 pub(super) fn named<'a>(case: &'a [Record], variant: &str) -> Option<&'a Record> {
-    case.iter().find(|record| record.variant == variant)
+    case.iter().find(|record| is(record, variant))
 }
 
 /// The fastest of those that have a time.
@@ -42,7 +53,7 @@ pub(super) fn fastest_of(case: &[Record], kind: Kind) -> Option<&Record> {
 /// `auto` stands for any variant that it chose throughout, since only noise tells them apart.
 pub(super) fn best_variant(task: &[Record], admits: impl Fn(&Record) -> bool) -> Vec<&Record> {
     let timed = || task.iter().filter(|record| record.timing.is_some() && admits(record));
-    let of = |name: &str| timed().filter(|record| record.variant == name).collect::<Vec<_>>();
+    let of = |name: &str| timed().filter(|record| is(record, name)).collect::<Vec<_>>();
     let mean =
         |records: &[&Record]| geometric_mean(records.iter().filter_map(|record| record.total_ms())).unwrap_or(0.0);
     let all = distinct(timed().map(|record| record.variant.as_str())).into_iter().map(of);
@@ -55,6 +66,11 @@ pub(super) fn best_variant(task: &[Record], admits: impl Fn(&Record) -> bool) ->
 /// How many times faster `record` is than `other`.
 pub(super) fn speedup(record: Option<&Record>, other: Option<&Record>) -> Option<f64> {
     Some(other?.total_ms()? / record?.total_ms()?)
+}
+
+/// GFLOP/s, with the preparation where that counts.
+pub(super) fn rate(record: &Record) -> Option<f64> {
+    Some(record.work.flops / record.amortised_ms()? / 1e6)
 }
 
 /// The launches after which `record` has won back its preparation from all our variants that prepare less; infinite if
@@ -76,47 +92,6 @@ pub(super) fn peers(task: &[Record]) -> Vec<&str> {
     names.sort_unstable();
     names.dedup();
     names
-}
-
-/// `auto` against the baseline and each peer over all cases, a sentence each, and then the times of [`wholes`].
-pub fn summary(task: &[Record]) -> Vec<String> {
-    let against = |other: &str| {
-        let ratios: Vec<_> = cases(task).filter_map(|case| speedup(named(case, AUTO), named(case, other))).collect();
-        let worst = figure(ratios.iter().copied().reduce(f64::min)?);
-        let mean = figure(geometric_mean(ratios.iter().copied())?);
-        // What holds for all of a peer's rows, such as "as shipped", belongs with the ratio.
-        let mut details: Vec<_> =
-            cases(task).filter_map(|case| named(case, other)).map(|record| &record.detail).collect();
-        details.dedup();
-        let other = match details[..] {
-            [detail] if !detail.is_empty() => format!("{other} [{detail}]"),
-            _ => other.to_owned(),
-        };
-        Some(match ratios.len() {
-            1 => format!("auto is {mean}x {other} on one case"),
-            count => format!("auto is {mean}x {other} (geometric mean of {count} cases; worst {worst}x)"),
-        })
-    };
-    [BASELINE].into_iter().chain(peers(task)).filter_map(against).chain(wholes(task)).collect()
-}
-
-/// For each job that cases are parts of, such as a network: its time with every variant that ran all of them.
-fn wholes(task: &[Record]) -> Vec<String> {
-    let mut wholes = BTreeMap::<_, Vec<_>>::new();
-    for case in cases(task) {
-        case[0].part.iter().for_each(|part| wholes.entry(&part.of).or_default().push((case, f64::from(part.count))));
-    }
-    let sentence = |(name, parts): (&String, Vec<(&[Record], f64)>)| {
-        let time = |Record { variant, .. }: &Record| {
-            let ms = parts.iter().map(|(case, count)| Some(named(case, variant)?.total_ms()? * count));
-            Some(format!("{} ms with {variant}", figure(ms.sum::<Option<f64>>()?)))
-        };
-        let (times, count): (Vec<_>, f64) =
-            (parts[0].0.iter().filter_map(time).collect(), parts.iter().map(|p| p.1).sum());
-        (!times.is_empty() && parts[0].0[0].part.as_ref()?.total as f64 == count)
-            .then(|| format!("all {count} parts of {} take {}", printable(name), times.join(", ")))
-    };
-    wholes.into_iter().filter_map(sentence).collect()
 }
 
 /// The time of each stage of a launch that has several.
@@ -142,19 +117,30 @@ pub(super) fn workspace(record: &Record) -> Option<String> {
     (record.status == Status::Ok && bytes > 0).then(|| ByteSize(bytes).to_string())
 }
 
-/// What a total is the time of.
-pub(super) fn preparation_and(launches: u64) -> String {
-    format!("preparation + {launches} launch{}", if launches == 1 { "" } else { "es" })
-}
-
-/// A share as a whole percentage, or with one decimal where it is small.
-pub(super) fn percent(share: f64) -> String {
-    format!("{:.*}%", usize::from(share < 0.095), 100.0 * share)
-}
-
 /// The variant's name, with the choice of `auto`.
 pub(super) fn label(record: &Record) -> String {
     record.chosen.as_ref().map_or(record.variant.clone(), |chosen| format!("{} ({chosen})", record.variant))
+}
+
+/// A variant's name with a word for its kind, unless it is portable.
+pub(super) fn tagged(name: &str, kind: Kind) -> String {
+    match kind {
+        Kind::Opencl => name.to_owned(),
+        Kind::OpenclPtx => format!("{name} [PTX]"),
+        Kind::Peer => format!("{name} [peer]"),
+    }
+}
+
+/// The name of each case. If `is_wanted`, the parts between commas that they all have, such as `n=1`, are given apart.
+pub(super) fn short_names(records: &[Record], is_wanted: bool) -> (Vec<String>, Option<String>) {
+    let names = Vec::from_iter(cases(records).map(|case| Vec::from_iter(case[0].case.split(','))));
+    let mut shared = names.first().cloned().unwrap_or_default();
+    shared.retain(|part| is_wanted && names.iter().all(|name| name.contains(part)));
+    if names.iter().any(|name| name.iter().all(|part| shared.contains(part))) {
+        shared.clear();
+    }
+    let own = |name: &Vec<&str>| Vec::from_iter(name.iter().copied().filter(|part| !shared.contains(part))).join(",");
+    (names.iter().map(own).collect(), (!shared.is_empty()).then(|| shared.join(",")))
 }
 
 #[cfg(test)]
@@ -166,41 +152,12 @@ mod tests {
     }
 
     #[test]
-    fn the_summary_is_a_geometric_mean_over_cases_where_both_ran() {
-        let task = [
-            timed("a", "auto", Kind::Opencl, 1.0),
-            timed("a", "cublas", Kind::Peer, 8.0),
-            timed("b", "auto", Kind::Opencl, 2.0),
-            timed("b", "cublas", Kind::Peer, 1.0),
-            timed("c", "auto", Kind::Opencl, 2.0),
-        ];
-        assert_eq!(summary(&task), ["auto is 2.00x cublas (geometric mean of 2 cases; worst 0.500x)"]);
-    }
-
-    #[test]
-    fn a_whole_weights_its_parts_and_needs_them_all() {
-        let part = |case, variant, ms, count| Record {
-            part: Some(kernelmark_model::Part { of: "net".into(), count, total: 5 }),
-            ..timed(case, variant, Kind::Opencl, ms)
-        };
-        let other = timed("c", "x", Kind::Opencl, 100.0);
-        let task = [part("a", "x", 1.0, 3), part("a", "y", 1.0, 3), part("b", "x", 5.0, 2), other];
-        assert_eq!(summary(&task), ["all 5 parts of net take 13.0 ms with x"]);
-        assert_eq!(summary(&task[..2]), [""; 0]);
-    }
-
-    #[test]
     fn preparation_is_repaid_against_every_variant_with_less() {
         let mut case = [9.0_f64, 4.0, 1.0, 5.0, 0.5, 2.0].map(|ms| timed("a", &ms.to_string(), Kind::Opencl, ms));
         (case[2].costs.prepare_ms, case[3].costs.prepare_ms, case[4].kind) = (10.0, 1.0, Kind::Peer);
         case[5].costs.prepare_ms = 3.0;
         let launches = case.each_ref().map(|record| repaid_in(record, &case));
         assert_eq!(launches, [None, None, Some(7.0), Some(f64::INFINITY), None, Some(2.0)]);
-        assert!(crate::case::sheet(&case).terminal().contains("never"));
-    }
-
-    #[test]
-    fn figures_keep_three_digits() {
-        assert_eq!([0.012_345, 1.0, 51_234.5, 0.0].map(figure), ["0.0123", "1.00", "51234", "0"]);
+        assert!(crate::case::sheet(&case).markdown().contains("never"));
     }
 }

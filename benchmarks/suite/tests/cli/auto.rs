@@ -18,9 +18,9 @@ fn plant(sandbox: &Sandbox, variant: &str, statement: &str) {
 fn a_choice_is_measured_kept_for_later_runs_and_repeated() {
     let sandbox = Sandbox::new();
     plant(&sandbox, "simd", &delay("1000000"));
-    let (finished, records) = sandbox.run(CASE);
+    let (finished, records) = sandbox.run(&format!("{CASE} --verbose"));
     let (search, chosen) = (records[0].search.as_ref().unwrap(), records[0].chosen.clone());
-    assert!(search.candidates_ms.last().unwrap().0 == "simd" && finished.stdout.contains("search ms"), "{search:?}");
+    assert!(search.candidates_ms.last().unwrap().0 == "simd" && finished.stdout.contains("  search"), "{search:?}");
     assert_eq!(sandbox.kernelmark("rerun out --out again").code, 0);
     for record in
         [sandbox.stored("again").records, sandbox.run(CASE).1, sandbox.run(&format!("{CASE} --check")).1].concat()

@@ -15,10 +15,13 @@ fn both_meet_in_one_plot_and_a_network_counts_every_listing() {
     assert!(plot.contains("direct-conv, fastest variant") && plot.contains("workspace") && plot.contains(LAYER));
 
     let whole = finished.stdout.split("im2col-gemm: all 6 parts of mine take ").nth(1).expect(&finished.stdout);
-    let ms: f64 = whole.split(' ').next().unwrap().parse().unwrap();
+    let [number, unit, ..] = whole.split(' ').collect::<Vec<_>>()[..] else { panic!("{whole}") };
+    let ms = number.parse::<f64>().unwrap()
+        * 1e3_f64.powi(["us", "ms", "s"].iter().position(|own| *own == unit).unwrap() as i32 - 1);
+    assert!(finished.stdout.contains("direct-conv+im2col-gemm: all 6 parts of mine take "), "{}", finished.stdout);
     assert!((ms / records[1].median_ms().unwrap() - 6.0).abs() < 0.06);
     let (finished, _) = Sandbox::new().run(&format!("im2col-gemm --layer {LAYER} --quick --variant baseline"));
-    assert!(["workspace", "stages, ms", " + baseline "].iter().all(|text| finished.stdout.contains(text)));
+    assert!(["workspace", "stages of baseline: ", " + baseline "].iter().all(|text| finished.stdout.contains(text)));
 }
 
 #[test]

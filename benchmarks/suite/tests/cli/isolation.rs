@@ -118,6 +118,9 @@ fn a_full_disk_leaves_whole_files() {
     let run = sandbox.stored("full");
     assert!(run.unfinished && run.records.len() > 1 && run.records.iter().all(|record| record.status == Status::Ok));
     // The case that could not be saved is still shown.
-    assert_eq!(finished.stdout.matches(" sprs ").count(), run.records.len() + 1);
+    assert_eq!(
+        finished.stdout.lines().filter(|line| line.starts_with(" dense:") && line.ends_with("(ok)")).count(),
+        run.records.len() + 1
+    );
     assert_eq!(sandbox.list("full"), ["report.html", "results.csv", "results.json", "summary.md"]);
 }

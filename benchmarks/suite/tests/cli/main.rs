@@ -19,6 +19,7 @@ mod faults;
 mod gate;
 #[cfg(unix)]
 mod isolation;
+mod iterations;
 mod leukocyte;
 #[cfg(target_os = "linux")]
 mod limits;
@@ -80,7 +81,7 @@ impl Sandbox {
     fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kernelmark"));
         command.args(shlex::split(arguments).unwrap()).current_dir(&self.folder);
-        command.env("KERNELMARK_CACHE", self.path("cache")).envs(self.environment.clone());
+        command.env("KERNELMARK_CACHE", self.path("cache")).env_remove("COLUMNS").envs(self.environment.clone());
         command
     }
 

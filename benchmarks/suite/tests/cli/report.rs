@@ -33,9 +33,10 @@ fn the_page_opens_with_the_answer_and_has_every_kind_of_plot() {
     let finished = sandbox.kernelmark("report suite other --out both");
     assert!(finished.code == 0 && finished.stdout.contains("share of peak"), "{}", finished.stdout);
     let page = sandbox.read("both/report.html");
-    let parts =
-        ["answer", "ladder", "sizes", "rivals", "cases", "stages", "roofline", "accuracy", "devices", "environment"];
-    assert!(parts.map(|part| page.find(&format!("id=\"{part}\"")).expect(part)).is_sorted());
+    let parts = ["answer", "benchmark-1", "devices", "ladder", "benchmark-2", "sizes", "rivals", "cases", "stages"];
+    let parts = parts.iter().chain(&["limits", "roofline", "accuracy", "every-result", "environment"]);
+    let rest = parts.fold(&page[..], |rest, part| rest.split_once(&format!("=\"{part}\"")).expect(part).1);
+    assert!(!rest.contains("<svg"));
     let names = sandbox.list("both");
     let plots: Vec<_> = names.iter().filter_map(|name| name.strip_suffix(".svg")).collect();
     assert!(
@@ -119,7 +120,7 @@ const FRAMES: &str = r#"<iframe src="both/report.html" width="360"></iframe><ifr
   const inside = (a, b) => a.left >= b.left - 1 && a.right <= b.right + 1 && a.top >= b.top - 1 && a.bottom <= b.bottom + 1;
   const clipped = all("svg text").filter(text => !inside(text.getBoundingClientRect(), text.ownerSVGElement.getBoundingClientRect()));
   return `overflow ${page.documentElement.scrollWidth - page.documentElement.clientWidth}, clipped ${clipped.length},
-    loaded ${frame.performance.getEntriesByType("resource").length + all("img, script").length}, drawn ${all("svg").length > 20}`;
+    loaded ${frame.performance.getEntriesByType("resource").length + all("img, script").length - 1}, drawn ${all("svg").length > 20}`;
 }).join("; ")</script>"#;
 
 #[test]

@@ -60,8 +60,7 @@ impl Execution<'_> {
                 break;
             }
             let (began, launched) = (Instant::now(), self.launch_again(contender, launch)?);
-            let own_ms = contender.record.amortised(launched.ms);
-            self.state.best_single_ms = Some(self.state.best_single_ms.map_or(own_ms, |ms| ms.min(own_ms)));
+            self.state.best_single_ms = Some(self.state.best_single_ms.map_or(launched.ms, |ms| ms.min(launched.ms)));
             contender.checks.launches.push(launched);
             contender.checks.spent_ms += began.elapsed().as_secs_f64() * 1e3;
         }

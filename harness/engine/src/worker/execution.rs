@@ -36,7 +36,7 @@ pub(crate) struct Execution<'a> {
 pub(super) struct State {
     /// When the device will have recovered from the launches so far.
     pub settled_at: Option<Instant>,
-    /// The least amortised time of any single launch of an audit, and of any launch in a sample.
+    /// The least time of any single launch of an audit, and of any launch in a sample.
     pub best_single_ms: Option<f64>,
     pub best_sample_ms: Option<f64>,
 }

@@ -37,14 +37,18 @@ impl Execution<'_> {
         queue.push_back((contender, sampler));
     }
 
+    /// Whether a slow candidate can drop out. With iterations it may yet win, by a preparation that is timed last.
+    fn drops_the_slow(&self) -> bool {
+        self.is_search() && self.job.settings.iterations.is_none()
+    }
+
     pub(super) fn is_far_behind(&self, contender: &Contender) -> bool {
-        let (launches, best_ms) = (&contender.checks.launches, self.state.best_single_ms.filter(|_| self.is_search()));
+        let (launches, best_ms) =
+            (&contender.checks.launches, self.state.best_single_ms.filter(|_| self.drops_the_slow()));
         let own_ms = launches.iter().map(|launched| launched.ms).reduce(f64::min);
         let is_sure = launches.len() >= 3 || own_ms > Some(SURELY_SLOW_MS);
         let start_ms = START_MS[usize::from(self.device.info.is_cpu())];
-        is_sure
-            && best_ms
-                .is_some_and(|ms| own_ms.map(|ms| contender.record.amortised(ms)) > Some(FAR_BEHIND * ms + start_ms))
+        is_sure && best_ms.is_some_and(|ms| own_ms > Some(FAR_BEHIND * ms + start_ms))
     }
 
     /// Gives turns until each has a result. Sustained loads come last, since they heat the device.
@@ -89,18 +93,17 @@ impl Execution<'_> {
         while !sampler.has_enough() && sampler.turn() == turn {
             let sample = self.sample(contender, sampler.batch())?;
             sampler.add(sample);
-            let own_ms = contender.record.amortised(sample.ms);
-            self.state.best_sample_ms = Some(self.state.best_sample_ms.map_or(own_ms, |ms| ms.min(own_ms)));
-            if matches!(self.job.purpose, Purpose::Tuning { give_up_ms: Some(limit) } if own_ms > limit) {
+            self.state.best_sample_ms = Some(self.state.best_sample_ms.map_or(sample.ms, |ms| ms.min(sample.ms)));
+            if matches!(self.job.purpose, Purpose::Tuning { give_up_ms: Some(limit) } if contender.record.amortised(sample.ms) > limit)
+            {
                 return Ok(true);
             } else if self.card.as_ref().is_some_and(|card| card.wants_rest()) {
                 break;
             }
         }
         let margin = BEHIND[usize::from(self.device.info.is_cpu())];
-        let is_behind =
-            self.state.best_sample_ms.is_some_and(|ms| contender.record.amortised(sampler.best_ms()) > margin * ms);
-        Ok(sampler.has_enough() || self.is_search() && (is_behind || is_alone))
+        let is_behind = self.state.best_sample_ms.is_some_and(|ms| sampler.best_ms() > margin * ms);
+        Ok(sampler.has_enough() || self.drops_the_slow() && (is_behind || is_alone))
     }
 
     fn finish(&mut self, contender: &mut Contender, sampler: &Sampler) -> Result<()> {

@@ -1,7 +1,8 @@
 //! Published claims as tables.
 
-use crate::sheet::Sheet;
-use kernelmark_model::text::{figure, printable, spelling};
+use crate::Screen;
+use crate::sheet::{Need, Sheet, Tone};
+use kernelmark_model::text::{figure, spelling};
 use kernelmark_model::{Agreement, Claim, Study};
 
 /// The rule, as it is stated above the claims.
@@ -64,14 +65,18 @@ pub(crate) fn sheet(study: &Study) -> (Sheet, String) {
     let said = [("Case: ", problem), ("Why: ", reason)].map(|(what, text)| Some(format!("{what}{}.", text?)));
     let preface =
         [Some(format!("Source: {}.", study.source)), Some(study.note.clone())].into_iter().chain(said).flatten();
-    (Sheet::new(headings, study.claims.iter().map(row)), preface.collect::<Vec<_>>().join(" "))
+    let sheet = Sheet::new(headings, study.claims.iter().map(row));
+    (
+        sheet.needing(Need::Note, &["why"]).needing(Need::High, &["variant", "ratio"]),
+        preface.collect::<Vec<_>>().join(" "),
+    )
 }
 
 /// Every study, for the terminal.
-pub fn terminal(studies: &[Study]) -> String {
+pub fn terminal(studies: &[Study], screen: Screen) -> String {
     let one = |study: &Study| {
         let (sheet, preface) = sheet(study);
-        format!("{}\n{}\n{}\n", heading(study), printable(&preface), sheet.terminal())
+        screen.say(&heading(study), Tone::Heading) + &screen.paragraph(&preface) + &sheet.terminal(screen) + "\n"
     };
-    studies.iter().map(one).chain([overview(studies.iter()).terminal()]).collect()
+    studies.iter().map(one).chain([overview(studies.iter()).terminal(screen)]).collect()
 }

@@ -16,7 +16,7 @@ struct Pattern {
 }
 
 /// In a pattern, `*` stands for any text.
-fn matches(pattern: &str, text: &str) -> bool {
+pub(crate) fn matches(pattern: &str, text: &str) -> bool {
     let Some((first, (middle, last))) =
         pattern.split_once('*').map(|(first, rest)| (first, rest.rsplit_once('*').unwrap_or(("", rest))))
     else {

@@ -7,6 +7,7 @@ mod text;
 mod verdict;
 
 pub use known::KnownFailures;
+pub(crate) use known::matches;
 pub use verdict::DEFAULT_THRESHOLD;
 pub(crate) use verdict::{Estimate, Judgement, Verdict, calm_us, judge};
 

@@ -1,9 +1,10 @@
 //! A comparison for the terminal, or in Markdown for a pull request.
 
 use super::{Change, Comparison, Outcome, Row, Verdict};
-use crate::sheet::{Sheet, markdown};
-use crate::view;
-use kernelmark_model::text::{distinct, figure, printable};
+use crate::Screen;
+use crate::quantity::{preparation_and, time};
+use crate::sheet::{Need, Sheet, Tone, markdown};
+use kernelmark_model::text::{distinct, printable};
 use kernelmark_model::{Record, Status};
 use std::path::Path;
 
@@ -56,7 +57,7 @@ pub(super) fn note(row: &Row) -> String {
 fn sheet<'a>(rows: impl Iterator<Item = &'a Row>) -> Sheet {
     let cells = |row: &Row| {
         let Record { benchmark, case, variant, .. } = row.record();
-        let [before, after] = row.ms.map(|ms| ms.map(figure).unwrap_or_default());
+        let [before, after] = row.ms.map(|ms| ms.map(time).unwrap_or_default());
         let (ratio, interval) = match row.change {
             Change::Timed(judgement) => {
                 let [low, high] = judgement.interval;
@@ -69,9 +70,9 @@ fn sheet<'a>(rows: impl Iterator<Item = &'a Row>) -> Sheet {
         let cells = [device, benchmark, case, variant, before, after, ratio, interval, word(row).into(), note(row)];
         (cells, row.change.is_failure())
     };
-    let headings =
-        ["device", "benchmark", "case", "variant", "#A, ms", "#B, ms", "#B / A", "#interval", "verdict", "note"];
-    Sheet::new(headings, rows.map(cells))
+    let headings = ["device", "benchmark", "case", "variant", "#A", "#B", "#B / A", "#interval", "verdict", "note"];
+    let sheet = Sheet::new(headings, rows.map(cells));
+    sheet.needing(Need::Note, &["note"]).needing(Need::High, &["A", "B", "interval"])
 }
 
 impl Comparison {
@@ -88,7 +89,7 @@ impl Comparison {
         };
         let stopped = if self.is_cut_short { "B is unfinished; " } else { "" };
         let totals = distinct(self.rows.iter().filter_map(Row::iterations)).into_iter();
-        let totals = String::from_iter(totals.map(|count| format!(", by {}", view::preparation_and(count))));
+        let totals = String::from_iter(totals.map(|count| format!(", by {}", preparation_and(count))));
         format!("{outcome} at a threshold of {percent}%{totals}: {stopped}{}", counts.join(", "))
     }
 
@@ -127,14 +128,20 @@ impl Comparison {
     }
 
     /// `places` are the two runs' folders.
-    pub fn terminal(&self, places: [&Path; 2]) -> String {
-        let environment = Some(self.environment()).filter(|sheet| !sheet.is_empty()).map(|sheet| sheet.terminal());
+    pub fn terminal(&self, places: [&Path; 2], screen: Screen) -> String {
+        // In a pipe, nothing is left out.
+        let screen = Screen { verbose: !screen.wraps, ..screen };
+        let environment =
+            Some(self.environment()).filter(|sheet| !sheet.is_empty()).map(|sheet| sheet.terminal(screen));
+        let tone = if self.outcome() == Outcome::Passed { Tone::Winner } else { Tone::Failed };
         let parts = [
-            sheet(self.rows.iter()).terminal(),
+            sheet(self.rows.iter()).terminal(screen),
             environment.unwrap_or(SAME_ENVIRONMENT.into()),
-            self.reminders.iter().chain([&self.headline()]).map(|line| format!("{line}\n")).collect(),
+            String::from_iter(self.reminders.iter().map(|line| screen.paragraph(line)))
+                + &screen.say(&self.headline(), tone),
         ];
-        parts.join("\n") + &self.advice(places).unwrap_or_default()
+        let line = |line: &str| if line.starts_with(' ') { format!("{line}\n") } else { screen.paragraph(line) };
+        parts.join("\n") + &String::from_iter(self.advice(places).unwrap_or_default().lines().map(line))
     }
 
     /// What changed comes first, and the rest is folded away.

@@ -1,11 +1,13 @@
 //! One benchmark on several devices.
 
+use super::axis::Axis;
 use super::bars::{self, Bar};
-use super::picture::{MARGIN, Picture, RIGHT};
-use super::style::{Style, Styles, UPRIGHT, tagged};
+use super::picture::Picture;
+use super::style::{Style, Styles, UPRIGHT};
+use crate::view;
 use kernelmark_model::Record;
 use kernelmark_model::stats::geometric_mean;
-use kernelmark_model::text::{distinct, figure};
+use kernelmark_model::text::distinct;
 use std::collections::HashSet;
 
 /// A device's label, and its fastest record of each case.
@@ -22,20 +24,23 @@ pub(super) fn draw(picture: &mut Picture, all: &[Entrant], page: &[Entrant], sty
         [record] => record.case.clone(),
         _ => format!("The {} cases that all of them ran", shared.len()),
     };
-    picture.heading(&heading, [MARGIN, RIGHT]);
+    picture.heading(&heading, picture.columns());
+    let axis = Axis::of_rates(all.iter().flat_map(|(_, records)| records.iter().copied()));
     let bar = |entrant: &Entrant| {
         let records: Vec<_> = entrant.1.iter().filter(|record| shared.is_empty() || is_shared(record)).collect();
-        let rate = geometric_mean(records.iter().filter_map(|record| record.gflops())).unwrap_or(0.0);
+        let rate = geometric_mean(records.iter().filter_map(|record| view::rate(record))).unwrap_or(0.0);
         let (style, which) = match distinct(records.iter().map(|record| (&record.variant, record.kind)))[..] {
-            [(variant, kind)] => (styles.named(variant, kind), tagged(variant, kind)),
+            [(variant, kind)] => (styles.of(records[0]), picture.tagged(variant, kind)),
             _ => (Style::ink(UPRIGHT), "several variants".into()),
         };
         Bar {
             name: entrant.0.into(),
             value: Some((rate, style)),
             whisker: None,
-            note: format!("{} with {which}", figure(rate)),
+            note: axis.figure(rate)
+                + &if picture.medium.is_narrow() { String::new() } else { format!(" with {which}") },
         }
     };
-    bars::draw(picture, &page.iter().map(bar).collect::<Vec<_>>(), 0, "GFLOP/s, geometric mean");
+    let bars = Vec::from_iter(page.iter().map(bar));
+    bars::draw(picture, &bars, 0, &axis.noting("(geometric mean)"));
 }

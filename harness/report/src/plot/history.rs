@@ -1,8 +1,8 @@
 //! Each row's time over a device's runs.
 
-use super::axis::{BESIDE, OVERHANG, Scale};
-use super::picture::{MARGIN, Picture, RIGHT};
-use super::style::{INK, Styles, tagged};
+use super::axis::{Axis, BESIDE, OVERHANG, Scale};
+use super::picture::Picture;
+use super::style::{INK, Styles};
 use super::text;
 use crate::survey::Unit;
 use kernelmark_model::Record;
@@ -41,11 +41,12 @@ pub(super) fn draw(picture: &mut Picture, units: &[&Unit], [benchmark, case]: [&
     let own = |record: &&Record| record.benchmark == benchmark && record.case == case;
     let runs = Vec::from_iter(units.iter().map(|unit| Vec::from_iter(unit.records.iter().filter(own))));
     let has_failed = runs.iter().flatten().any(|record| record.status.is_failure());
-    picture.heading(&format!("{case}{}", if has_failed { " (a cross is a failure)" } else { "" }), [MARGIN, RIGHT]);
+    picture.heading(&format!("{case}{}", if has_failed { " (a cross is a failure)" } else { "" }), picture.columns());
     picture.y += 8;
-    let (left, right, bottom) = (MARGIN + BESIDE, RIGHT - OVERHANG, picture.y + HEIGHT);
+    let [margin, edge] = picture.columns();
+    let (left, right, bottom) = (margin + BESIDE, edge - OVERHANG, picture.y + HEIGHT);
     let scale = Scale::logarithmic(runs.iter().flatten().filter_map(|record| record.median_ms()), [bottom, picture.y]);
-    scale.draw_beside(picture, [left, right], "median ms");
+    scale.draw_beside(picture, [left, right], &Axis::of_time("median"));
     picture.line([(left, bottom), (right, bottom)], INK, 1);
 
     let step = f64::from(right - left) / units.len() as f64;
@@ -53,7 +54,7 @@ pub(super) fn draw(picture: &mut Picture, units: &[&Unit], [benchmark, case]: [&
     for (run, unit) in units.iter().enumerate().rev().step_by((f64::from(LABEL) / step).ceil() as usize) {
         let (date, time) = unit.run().started.split_once('T').unwrap_or((&unit.run().started, ""));
         let name = if unit.run().label.is_empty() { time.get(..5).unwrap_or(time) } else { &unit.run().label };
-        let room = (LABEL - 8).max(step as i32 - 8).min(2 * (RIGHT - x(run)));
+        let room = (LABEL - 8).max(step as i32 - 8).min(2 * (edge - x(run)));
         picture.line([(x(run), bottom), (x(run), bottom + 4)], INK, 1);
         picture.label(date, (x(run), bottom + 16), HPos::Center, room);
         picture.label(name, (x(run), bottom + 16 + text::LINE), HPos::Center, room);
@@ -82,5 +83,6 @@ pub(super) fn draw(picture: &mut Picture, units: &[&Unit], [benchmark, case]: [&
     }
     picture.y = bottom + 2 * text::LINE + 12;
     let shown = runs.iter().flatten().filter(|record| record.timing.is_some() || record.status.is_failure());
-    picture.legend(shown.map(|record| (tagged(&record.variant, record.kind), styles.of(record))), [left, RIGHT]);
+    let entries = Vec::from_iter(shown.map(|record| (picture.tagged(&record.variant, record.kind), styles.of(record))));
+    picture.legend(entries.into_iter(), [margin, edge]);
 }

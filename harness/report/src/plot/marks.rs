@@ -1,7 +1,7 @@
 //! Rows of marks on one logarithmic axis, with columns of text beside them.
 
-use super::axis::{OVERHANG, Scale};
-use super::picture::{MARGIN, Picture, RIGHT, tint};
+use super::axis::{Axis, OVERHANG, Scale};
+use super::picture::{Picture, tint};
 use super::style::{FAINT, Style};
 use super::text::{self, SIZE};
 use plotters::style::text_anchor::HPos;
@@ -11,8 +11,6 @@ pub(super) struct Mark {
     pub name: String,
     pub style: Style,
     pub value: f64,
-    /// How many pixels below the row's middle it is, so that marks of like value do not hide each other.
-    pub lane: i32,
 }
 
 pub(super) struct Row {
@@ -22,17 +20,19 @@ pub(super) struct Row {
     pub cells: Vec<String>,
 }
 
-/// Each heading has two lines.
-pub(super) fn draw(picture: &mut Picture, rows: &[Row], headings: &[[String; 2]], unit: &str) {
-    const ROW: i32 = 28;
+/// Each heading has two lines. A narrow picture has no columns of text.
+pub(super) fn draw(picture: &mut Picture, rows: &[Row], headings: &[[String; 2]], axis: &Axis) {
+    let ([margin, right], is_narrow) = (picture.columns(), picture.medium.is_narrow());
+    let (height, headings) = if is_narrow { (20, &[][..]) } else { (28, headings) };
     let marks = || rows.iter().flat_map(|row| &row.marks);
-    picture.legend(marks().map(|mark| (mark.name.clone(), mark.style)), [MARGIN, RIGHT]);
+    picture.legend(marks().map(|mark| (mark.name.clone(), mark.style)), [margin, right]);
     let width = |(at, heading): (usize, &[String; 2])| {
         14 + text::widest(rows.iter().map(|row| &row.cells[at]).chain(heading), 110)
     };
     let widths: Vec<_> = headings.iter().enumerate().map(width).collect();
-    let left = MARGIN + OVERHANG.max(10 + text::widest(rows.iter().map(|row| &row.name), 390));
-    let scale = Scale::logarithmic(marks().map(|mark| mark.value), [left, RIGHT - OVERHANG.max(widths.iter().sum())]);
+    let left =
+        margin + OVERHANG.max(10 + text::widest(rows.iter().map(|row| &row.name), picture.medium.room_for_names()));
+    let scale = Scale::logarithmic(marks().map(|mark| mark.value), [left, right - OVERHANG.max(widths.iter().sum())]);
     let write_cells = |picture: &mut Picture, y: i32, cells: &mut dyn Iterator<Item = &String>| {
         let mut x = scale.ends[1];
         for (cell, width) in cells.zip(&widths) {
@@ -45,13 +45,14 @@ pub(super) fn draw(picture: &mut Picture, rows: &[Row], headings: &[[String; 2]]
         picture.y += text::LINE;
     }
     let top = picture.y;
-    for y in (top..).step_by(ROW as usize).take(rows.len()).step_by(2) {
-        picture.block((MARGIN - 4, y), (RIGHT + 4, y + ROW), tint(FAINT, 0.35));
+    for y in (top..).step_by(height as usize).take(rows.len()).step_by(2) {
+        picture.block((margin, y), (right, y + height), tint(FAINT, 0.35));
     }
-    scale.draw_below(picture, ROW * rows.len() as i32, unit);
-    for (y, row) in (top + ROW / 2..).step_by(ROW as usize).zip(rows) {
-        picture.label(&row.name, (left - 10, y), HPos::Right, left - 10 - MARGIN);
+    scale.draw_below(picture, height * rows.len() as i32, axis);
+    for (y, row) in (top + height / 2..).step_by(height as usize).zip(rows) {
+        picture.label(&row.name, (left - 10, y), HPos::Right, left - 10 - margin);
         write_cells(picture, y, &mut row.cells.iter());
-        row.marks.iter().for_each(|mark| picture.mark((scale.at(mark.value), y + mark.lane), mark.style));
+        let marks = Vec::from_iter(row.marks.iter().map(|mark| ((scale.at(mark.value), y), mark.style)));
+        picture.marks_apart(&marks, (0, 1), 1);
     }
 }

@@ -2,15 +2,50 @@
 
 use super::style::{INK, Style};
 use super::text::{self, LINE, SIZE};
-use kernelmark_model::Kind;
+use crate::view;
+use kernelmark_model::{Kind, Record};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use std::io;
 
-pub(super) const WIDTH: i32 = 960;
 pub(super) const MARGIN: i32 = 14;
-/// The last column that anything may reach.
-pub(super) const RIGHT: i32 = WIDTH - MARGIN;
+/// Marks nearer than this hide each other, and no more than so many are kept apart.
+const APART: i32 = 8;
+const MOST_APART: usize = 200;
+
+/// What a picture is made for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Medium {
+    /// The page.
+    Screen,
+    /// A paper, at a width of so many points. It has no titles, and its text is of 7.5 points at any width.
+    Paper(f64),
+}
+
+impl Medium {
+    const POINTS_IN_A_PIXEL: f64 = 7.5 / SIZE;
+
+    pub(super) fn width(self) -> i32 {
+        match self {
+            Self::Screen => 960,
+            Self::Paper(points) => (points / Self::POINTS_IN_A_PIXEL) as i32,
+        }
+    }
+
+    /// The most room for the names of rows.
+    pub(super) fn room_for_names(self) -> i32 {
+        self.width() * 4 / 9
+    }
+
+    pub(super) fn is_paper(self) -> bool {
+        self != Self::Screen
+    }
+
+    /// Whether there is room only for what matters most.
+    pub(super) fn is_narrow(self) -> bool {
+        self.width() < 640
+    }
+}
 
 pub(super) type Point = (i32, i32);
 
@@ -21,18 +56,48 @@ enum Element {
 }
 
 pub(super) struct Picture {
+    pub medium: Medium,
     elements: Vec<Element>,
+    /// Text at an angle, which plotters cannot draw, as SVG.
+    slanted: String,
+    /// Its titles, headings and remarks, which a paper has in the caption alone.
+    pub caption: Vec<String>,
     /// The first row that is still free.
     pub y: i32,
 }
 
 impl Picture {
     /// `subject` is what was measured, and `place` where.
-    pub fn new(subject: &str, place: &str) -> Self {
-        let mut picture = Self { elements: Vec::new(), y: 58 };
-        picture.text(&text::fit(subject, 17.0, RIGHT - MARGIN), (MARGIN, 20), 17.0, HPos::Left);
-        picture.label(place, (MARGIN, 42), HPos::Left, RIGHT - MARGIN);
+    pub fn new(medium: Medium, subject: &str, place: &str) -> Self {
+        let caption = vec![subject.into(), place.into()];
+        let mut picture = Self { medium, elements: Vec::new(), slanted: String::new(), caption, y: 4 };
+        if !medium.is_paper() {
+            let room = picture.right() - MARGIN;
+            picture.text(&text::fit(subject, 17.0, room), (MARGIN, 20), 17.0, HPos::Left);
+            picture.label(place, (MARGIN, 42), HPos::Left, room);
+            picture.y = 58;
+        }
         picture
+    }
+
+    /// The first and the last column that anything may reach.
+    pub fn columns(&self) -> [i32; 2] {
+        let margin = if self.medium.is_paper() { 2 } else { MARGIN };
+        [margin, self.medium.width() - margin]
+    }
+
+    pub fn right(&self) -> i32 {
+        self.columns()[1]
+    }
+
+    /// A variant's name with its kind, which a paper leaves to its author.
+    pub fn tagged(&self, name: &str, kind: Kind) -> String {
+        if self.medium.is_paper() { name.into() } else { view::tagged(name, kind) }
+    }
+
+    /// The same for a record, with the choice of `auto`.
+    pub fn name_of(&self, record: &Record) -> String {
+        if self.medium.is_paper() { record.variant.clone() } else { view::tagged(&view::label(record), record.kind) }
     }
 
     fn font(size: f64, anchor: HPos) -> TextStyle<'static> {
@@ -56,16 +121,37 @@ impl Picture {
         self.text(&text::fit(text, 10.0, room), at, 10.0, HPos::Center);
     }
 
-    /// Text that reads upwards, centred on a point.
-    pub fn upright_label(&mut self, text: &str, at: Point) {
-        let font = Self::font(SIZE, HPos::Center).transform(FontTransform::Rotate270);
-        self.elements.push(Element::Text(text.to_owned(), at, font));
+    /// Text that reads upwards.
+    pub fn upright_label(&mut self, text: &str, at: Point, anchor: HPos, room: i32) {
+        let font = Self::font(SIZE, anchor).transform(FontTransform::Rotate270);
+        self.elements.push(Element::Text(text::fit(text, SIZE, room), at, font));
+    }
+
+    /// Words and figures of our own, which begin at one point and run above the line to another.
+    pub fn label_along(&mut self, text: &str, (x, y): Point, towards: Point) {
+        let degrees = f64::from(towards.1 - y).atan2(f64::from(towards.0 - x)).to_degrees();
+        self.slanted += &format!(
+            "<text x=\"{x}\" y=\"{}\" transform=\"rotate({degrees:.1} {x} {y})\" font-family=\"sans-serif\" font-size=\"{SIZE}\">{text}</text>\n",
+            y - 5
+        );
     }
 
     /// A line of larger text on the next free row.
     pub fn heading(&mut self, text: &str, [left, right]: [i32; 2]) {
-        self.text(&text::fit(text, 14.0, right - left), (left, self.y + 14), 14.0, HPos::Left);
-        self.y += 30;
+        self.caption.push(text.into());
+        if !self.medium.is_paper() {
+            self.text(&text::fit(text, 14.0, right - left), (left, self.y + 14), 14.0, HPos::Left);
+            self.y += 30;
+        }
+    }
+
+    /// Text on as many of the next rows as it takes.
+    pub fn remark(&mut self, text: &str, [left, right]: [i32; 2]) {
+        self.caption.push(text.into());
+        for line in text::lines(text, right - left).iter().filter(|_| !self.medium.is_paper()).collect::<Vec<_>>() {
+            self.label(line, (left, self.y + 4), HPos::Left, right - left);
+            self.y += LINE;
+        }
     }
 
     pub fn line(&mut self, points: impl Into<Vec<Point>>, colour: RGBColor, width: u32) {
@@ -103,6 +189,9 @@ impl Picture {
 
     pub fn mark(&mut self, (x, y): Point, style: Style) {
         let corners: Vec<_> = style.shape.iter().map(|(across, down)| (x + across, y + down)).collect();
+        if style.kind == Kind::Opencl {
+            self.outline(corners.clone(), WHITE, 2);
+        }
         let fill = if style.kind == Kind::Peer { WHITE } else { style.colour };
         self.elements.push(Element::Area(corners.clone(), fill));
         match style.kind {
@@ -110,6 +199,26 @@ impl Picture {
             Kind::OpenclPtx => self.outline(corners, BLACK, 2),
             Kind::Peer => self.outline(corners, style.colour, 2),
         }
+    }
+
+    /// Marks, of which one that would hide another is moved by up to `reach` such steps, and tied to its place.
+    pub fn marks_apart(&mut self, marks: &[(Point, Style)], (across, down): Point, reach: i32) {
+        let mut placed = Vec::<(Point, Style)>::new();
+        for &((x, y), style) in marks {
+            let is_free = |at: &Point| {
+                placed
+                    .iter()
+                    .all(|(other, its)| *its == style || (at.0 - other.0).abs().max((at.1 - other.1).abs()) >= APART)
+            };
+            let steps = (0..=reach).flat_map(|step| [step, -step]).filter(|_| marks.len() <= MOST_APART);
+            let at =
+                steps.map(|step| (x + APART * step * across, y + APART * step * down)).find(is_free).unwrap_or((x, y));
+            if at != (x, y) && across != 0 {
+                self.line([(x, y), at], INK, 1);
+            }
+            placed.push((at, style));
+        }
+        placed.into_iter().for_each(|(at, style)| self.mark(at, style));
     }
 
     /// Each distinct entry's mark and name, on as many of the next rows as that takes.
@@ -132,8 +241,9 @@ impl Picture {
     }
 
     pub fn svg(&self) -> io::Result<String> {
-        let mut svg = String::new();
-        let area = SVGBackend::with_string(&mut svg, (WIDTH as u32, (self.y + 6) as u32)).into_drawing_area();
+        let (mut svg, width, height) =
+            (String::new(), self.medium.width(), self.y + if self.medium.is_paper() { 0 } else { 6 });
+        let area = SVGBackend::with_string(&mut svg, (width as u32, height as u32)).into_drawing_area();
         let draw = |element: &Element| match element {
             Element::Text(text, at, font) => area.draw_text(text, font, *at),
             Element::Line(points, style) => area.draw(&PathElement::new(&points[..], *style)),
@@ -142,7 +252,17 @@ impl Picture {
         let drawn =
             area.fill(&WHITE).and_then(|()| self.elements.iter().try_for_each(draw)).and_then(|()| area.present());
         drop(area);
-        drawn.map(|()| svg).map_err(io::Error::other)
+        drawn.map_err(io::Error::other)?;
+        svg.insert_str(svg.rfind("</svg>").unwrap_or(0), &self.slanted);
+        if let Medium::Paper(points) = self.medium {
+            let tall = points * f64::from(height) / f64::from(width);
+            let (pixels, size) = (
+                format!("width=\"{width}\" height=\"{height}\""),
+                format!("width=\"{points:.2}pt\" height=\"{tall:.2}pt\""),
+            );
+            svg = svg.replacen(&pixels, &size, 1);
+        }
+        Ok(svg)
     }
 }
 

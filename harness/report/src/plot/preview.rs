@@ -1,6 +1,6 @@
 //! A case's input, above its bars: a map on the left and a histogram on the right.
 
-use super::picture::{MARGIN, Picture, RIGHT};
+use super::picture::{MARGIN, Picture};
 use super::style::{GREY, INK};
 use kernelmark_model::{Preview, Record};
 use plotters::style::RGBColor;
@@ -19,7 +19,7 @@ pub(super) fn of(case: &[Record]) -> Option<&Preview> {
 
 /// The histogram begins at `left`.
 pub(super) fn draw(picture: &mut Picture, preview: &Preview, left: i32) {
-    let (floor, room) = (picture.y + FLOOR, RIGHT - left);
+    let (floor, room) = (picture.y + FLOOR, picture.right() - left);
     draw_map(picture, &preview.map);
     picture.label(&preview.caption, (left, picture.y + 8), HPos::Left, room);
     picture.label(&format!("{} (log scale)", preview.histogram_title), (left, floor + 32), HPos::Left, room);

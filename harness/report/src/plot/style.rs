@@ -1,6 +1,6 @@
 //! The colour and shape of each variant, which are the same in every plot.
 
-use crate::view::BASELINE;
+use crate::view::{self, BASELINE};
 use kernelmark_model::{AUTO, Kind, Record};
 use plotters::style::RGBColor;
 use std::collections::HashMap;
@@ -62,7 +62,7 @@ pub struct Styles(HashMap<String, usize>);
 
 impl Styles {
     pub(super) fn of(&self, record: &Record) -> Style {
-        self.named(&record.variant, record.kind)
+        self.named(view::original(record), record.kind)
     }
 
     /// A variant that is not listed gets a place from its name.
@@ -78,14 +78,5 @@ impl Styles {
             (_, Kind::Peer) => (PEERS[place % PEERS.len()], TRIANGLES[place % TRIANGLES.len()]),
         };
         Style { colour, shape, kind }
-    }
-}
-
-/// A variant's name with a word for its kind, unless it is portable.
-pub(super) fn tagged(name: &str, kind: Kind) -> String {
-    match kind {
-        Kind::Opencl => name.to_owned(),
-        Kind::OpenclPtx => format!("{name} [PTX]"),
-        Kind::Peer => format!("{name} [peer]"),
     }
 }

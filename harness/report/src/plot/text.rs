@@ -25,6 +25,18 @@ pub(super) fn widest<'a>(texts: impl Iterator<Item = &'a String>, limit: i32) ->
     texts.map(|text| width(text, SIZE)).max().unwrap_or(0).min(limit)
 }
 
+/// The text in lines that fit in `room`, as far as its words do.
+pub(super) fn lines(text: &str, room: i32) -> Vec<String> {
+    let mut lines = Vec::<String>::new();
+    for word in text.split(' ') {
+        match lines.last_mut() {
+            Some(line) if width(&format!("{line} {word}"), SIZE) <= room => *line += &format!(" {word}"),
+            _ => lines.push(word.into()),
+        }
+    }
+    lines
+}
+
 /// The text, or as much of its two ends as fits in `room`.
 pub(super) fn fit(text: &str, size: f64, room: i32) -> String {
     let text = printable(text);

@@ -1,9 +1,10 @@
 //! The tuner's search: every candidate, fastest first.
 
+use super::axis::Axis;
 use super::bars::{self, Bar};
 use super::picture::Picture;
 use super::style::{FAINT, Style, Styles};
-use kernelmark_model::text::{figure, spelling};
+use kernelmark_model::text::spelling;
 use kernelmark_model::{Record, Status, Trial, spell};
 
 /// The candidates that get a row of their own.
@@ -26,6 +27,7 @@ pub(super) fn draw(picture: &mut Picture, record: &Record, styles: &Styles) {
     tried.sort_by(|(_, a), (_, b)| a.ms.unwrap_or(f64::INFINITY).total_cmp(&b.ms.unwrap_or(f64::INFINITY)));
     let varies =
         |name: &String| record.trials.iter().any(|trial| trial.params.get(name) != record.trials[0].params.get(name));
+    let axis = Axis::of_rates([record].into_iter());
     let bar = |&(number, trial): &(usize, &Trial)| {
         let (rate, is_used) = (trial.ms.map(|ms| record.work.flops / ms / 1e6), trial.params == record.params);
         let style = styles.named(record.concrete_variant(), record.kind);
@@ -36,7 +38,7 @@ pub(super) fn draw(picture: &mut Picture, record: &Record, styles: &Styles) {
             value: rate.map(|rate| (rate, if is_used { style } else { Style { colour: FAINT, ..style } })),
             whisker: None,
             note: match rate {
-                Some(rate) => format!("{} (try {}{})", figure(rate), number + 1, role.concat()),
+                Some(rate) => format!("{} (try {}{})", axis.figure(rate), number + 1, role.concat()),
                 None => format!("{}: {}", spelling(trial.status), trial.reason),
             },
         }
@@ -54,5 +56,5 @@ pub(super) fn draw(picture: &mut Picture, record: &Record, styles: &Styles) {
             note: note.into(),
         }));
     }
-    bars::draw(picture, &bars, 0, "GFLOP/s in a brief trial");
+    bars::draw(picture, &bars, 0, &axis.noting("in a brief trial"));
 }

@@ -1,0 +1,85 @@
+//! Numbers with the unit that suits their size.
+
+use kernelmark_model::text::figure;
+
+/// A unit, and how many of the stored one it holds.
+#[derive(Clone, Copy)]
+pub(crate) struct Measure {
+    pub name: &'static str,
+    pub size: f64,
+}
+
+impl Measure {
+    /// The largest of these, each 1000 times the last, of which `value` is at least one. The stored unit is at `stored`.
+    fn among(names: &[&'static str], stored: i32, value: f64) -> Self {
+        let mut all = (-stored..).zip(names).map(|(power, name)| Self { name, size: 1e3_f64.powi(power) });
+        let least = all.next().expect("there is a unit");
+        all.take_while(|measure| value >= measure.size).last().unwrap_or(least)
+    }
+
+    pub fn of_time(ms: f64) -> Self {
+        Self::among(&["ns", "us", "ms", "s"], 2, ms)
+    }
+
+    pub fn of_rate(gflops: f64) -> Self {
+        Self::among(&["MFLOP/s", "GFLOP/s", "TFLOP/s"], 1, gflops)
+    }
+
+    pub fn of_bandwidth(gbps: f64) -> Self {
+        Self::among(&["MB/s", "GB/s", "TB/s"], 1, gbps)
+    }
+
+    /// The number of these in a value.
+    pub fn figure(self, value: f64) -> String {
+        figure(value / self.size)
+    }
+
+    fn spell(self, value: f64) -> String {
+        format!("{} {}", self.figure(value), self.name)
+    }
+}
+
+/// The largest of some values, which decides the unit of their column or their axis.
+pub(crate) fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
+    values.into_iter().fold(0.0, f64::max)
+}
+
+pub(crate) fn time(ms: f64) -> String {
+    Measure::of_time(ms).spell(ms)
+}
+
+pub(crate) fn rate(gflops: f64) -> String {
+    Measure::of_rate(gflops).spell(gflops)
+}
+
+pub(crate) fn bandwidth(gbps: f64) -> String {
+    Measure::of_bandwidth(gbps).spell(gbps)
+}
+
+/// A share as a whole percentage, or with one decimal where it is small.
+pub(crate) fn percent(share: f64) -> String {
+    format!("{:.*}%", usize::from(share < 0.095), 100.0 * share)
+}
+
+pub(crate) fn launches(count: u64) -> String {
+    format!("{count} launch{}", if count == 1 { "" } else { "es" })
+}
+
+/// What a total is the time of.
+pub(crate) fn preparation_and(count: u64) -> String {
+    format!("preparation + {}", launches(count))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn units_scale_and_figures_keep_three_digits() {
+        assert_eq!(
+            [4e-4, 0.012_345, 0.9999, 51_234.5, 2e6].map(time),
+            ["400 ns", "12.3 us", "1000 us", "51.2 s", "2000 s"]
+        );
+        assert_eq!([0.0, 0.25, 999.0, 177e3].map(rate), ["0 MFLOP/s", "250 MFLOP/s", "999 GFLOP/s", "177 TFLOP/s"]);
+    }
+}

@@ -1,0 +1,124 @@
+//! What a run and a report print.
+
+use super::contest::Contest;
+use super::quantity::preparation_and;
+use super::screen::Screen;
+use super::sheet::Tone;
+use super::survey::units;
+use super::{Report, answer, case, ratios, rivals, view, winners};
+use kernelmark_model::{Record, Run};
+
+impl Screen {
+    /// Whether a benchmark with so many cases gets a table for each, beside any of them all.
+    pub fn shows_each_of(self, cases: usize) -> bool {
+        self.verbose || cases <= view::FEW_CASES
+    }
+
+    /// One case's table, and then its winner.
+    pub fn case(self, case: &[Record]) -> String {
+        let (contest, sheet) = (Contest::of(case), case::sheet(case));
+        let mut text =
+            self.say(&format!("{} {} on {}", case[0].benchmark, case[0].case, case[0].device), Tone::Heading);
+        text += &sheet.terminal(self);
+        let is_shown = |record: &&Record| self.verbose || contest.is_some_and(|own| std::ptr::eq(own.winner, *record));
+        let staged = case.iter().filter(is_shown).map(|record| (record, case::stages(record)));
+        let stages =
+            staged.filter(|(_, all)| !all.is_empty()).map(|(own, all)| format!("stages of {}: {all}", own.variant));
+        text.extend(
+            case::notes(case)
+                .into_iter()
+                .chain(stages)
+                .chain(self.skips(case))
+                .map(|line| self.say(&line, Tone::Aside)),
+        );
+        if let Some(contest) = contest {
+            if let Some(totals) = winners::by_launches(contest) {
+                text += &format!("\n{}", totals.terminal(self));
+                text += &self.paragraph(&format!("winners by launches: {}", contest.succession()));
+            }
+            text.extend(contest.payoff().map(|line| self.paragraph(&line)));
+            text.extend(contest.sentence().map(|line| self.say(&line, Tone::Winner)));
+        }
+        text + "\n"
+    }
+
+    /// With their reasons, where those fit or are all there is to show.
+    fn skips(self, records: &[Record]) -> Option<String> {
+        let (whole, brief) = (case::skips(records, false)?, case::skips(records, true)?);
+        let is_all = records.iter().all(|record| record.accuracy.is_none());
+        Some(match self.verbose || is_all || whole.len() <= self.width || whole == brief {
+            true => whole,
+            false => brief + "; --verbose says why",
+        })
+    }
+
+    /// What adds to the tables of single cases, or takes their place, for some benchmarks on one device.
+    pub fn cases(self, records: &[Record]) -> String {
+        self.overview(records, true)
+    }
+
+    /// The same, where few cases may not have had their own tables.
+    fn overview(self, records: &[Record], had_tables: bool) -> String {
+        let group = |group: Vec<&[Record]>| {
+            let all = rivals::joined(&group);
+            let (name, count) = (rivals::name(&all), view::cases(&all).count());
+            let mut text = String::new();
+            if count > view::FEW_CASES || group.len() > 1 || !had_tables {
+                let (names, shared) = view::short_names(&all, self.wraps);
+                let about = [
+                    shared.map(|parts| format!("all with {parts}")),
+                    all[0].iterations.map(|own| format!("by {}", preparation_and(own))),
+                ];
+                let about = String::from_iter(about.iter().flatten().map(|part| format!(", {part}")));
+                let cases = if count == 1 { "one case".into() } else { format!("{count} cases") };
+                text += &self.say(&format!("{name} on {}: {cases}{about}", all[0].device), Tone::Heading);
+                text += &winners::by_case(&all, &names).terminal(self);
+                text.extend(
+                    self.skips(&all)
+                        .filter(|_| !(had_tables && self.shows_each_of(count)))
+                        .map(|line| self.say(&line, Tone::Aside)),
+                );
+            }
+            if count > 1 || all[0].part.is_some() {
+                for task in &group {
+                    text.extend(
+                        ratios::of_task(task)
+                            .iter()
+                            .map(|line| self.paragraph(&format!("{}: {line}", task[0].benchmark))),
+                    );
+                }
+                text.extend(
+                    ratios::payoff(&all).filter(|_| count > 1).map(|line| self.paragraph(&format!("{name}: {line}"))),
+                );
+                text.extend(
+                    ratios::of_winners(&all).iter().map(|line| self.say(&format!("{name}: {line}"), Tone::Winner)),
+                );
+            }
+            if text.is_empty() { text } else { text + "\n" }
+        };
+        rivals::groups(records).into_iter().map(group).collect()
+    }
+
+    /// The answer of a run of several benchmarks or devices.
+    pub fn answer(self, run: &Run) -> String {
+        let is_wanted =
+            view::tasks(&run.records).count() > 1 && run.records.iter().any(|record| record.timing.is_some());
+        if is_wanted { answer::answers(&units(std::slice::from_ref(run))).terminal(self) } else { String::new() }
+    }
+
+    /// The cases of a report on one device, or on any if it is verbose, and then the answer and the alarms.
+    pub fn report(self, report: &Report) -> String {
+        let mut text = String::new();
+        for unit in report.units.iter().filter(|_| self.verbose || report.units.len() == 1) {
+            let cases = || unit.tasks().flat_map(view::cases);
+            let has_tables = self.shows_each_of(cases().count());
+            text.extend(cases().filter(|_| has_tables).map(|case| self.case(case)));
+            text += &self.overview(&unit.records, has_tables);
+        }
+        text += &self.say(&report.title(), Tone::Heading);
+        text += &answer::answers(&report.units).terminal(self);
+        text.extend(answer::payoffs(&report.units).iter().chain(&report.remarks).map(|line| self.paragraph(line)));
+        text.extend(report.alarms.iter().map(|line| self.say(line, Tone::Failed)));
+        text
+    }
+}
