@@ -122,3 +122,78 @@ impl Screen {
         text
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use console::measure_text_width;
+    use kernelmark_model::fixtures::{peaks, run_of, timed};
+    use kernelmark_model::{Accuracy, Cache, Cause, Kind, Part};
+
+    /// A case that `tiles` wins after a preparation, beside a failure, two skips and a peer.
+    fn case(name: &str, scale: f64, iterations: Option<u64>) -> Vec<Record> {
+        let passed = |variant, ms: f64, prepare_ms| {
+            let mut record = Record { iterations, device: "card".into(), ..timed(name, variant, scale * ms) };
+            (record.costs.prepare_ms, record.accuracy) = (prepare_ms, Some(Accuracy::default()));
+            Record { roof: peaks().roof(&record, Cache::Warm), ..record }
+        };
+        let ended = |variant, cause, why| passed(variant, 1.0, 0.0).ended(cause, why);
+        vec![
+            passed("baseline", 1.5, 0.0),
+            ended("image", Cause::Unsupported, "needs images, which this device does not have"),
+            ended("tensor", Cause::Unsupported, "needs an NVIDIA GPU of the Hopper generation"),
+            ended("merge-path", Cause::Mismatch, "at index 3"),
+            passed("tiles", 0.05, 30.0),
+            Record { chosen: Some("tiles".into()), ..passed("auto", 0.05, 30.0) },
+            Record { kind: Kind::Peer, detail: "12.6, CSR".into(), ..passed("cusparse", 0.2, 3.0) },
+        ]
+    }
+
+    fn network(iterations: Option<u64>) -> Vec<Record> {
+        let layer = |size: u32| {
+            let name = format!("n=1,c={size}00,h=56,w=56,k=144,r=3,s=3,stride=2,pad=1,groups={size}00,行");
+            let part = Some(Part { of: "net".into(), count: size, total: 15 });
+            case(&name, f64::from(size), iterations)
+                .into_iter()
+                .map(move |record| Record { part: part.clone(), ..record })
+        };
+        (1..=5).flat_map(layer).collect()
+    }
+
+    #[test]
+    fn a_case_ends_with_its_winner() {
+        insta::assert_snapshot!(Screen::of(Some(80)).case(&case("a", 1.0, None)));
+    }
+
+    #[test]
+    fn with_iterations_it_has_totals_and_each_change_of_winner() {
+        insta::assert_snapshot!(Screen::of(Some(120)).case(&case("a", 1.0, Some(100))));
+    }
+
+    #[test]
+    fn many_cases_make_one_table() {
+        insta::assert_snapshot!(
+            [Some(80), Some(200), None].map(|width| Screen::of(width).cases(&network(None))).concat()
+        );
+    }
+
+    #[test]
+    fn every_line_fits_and_a_verbose_screen_loses_no_column() {
+        for (width, iterations) in (60..=200).step_by(5).flat_map(|width| [(width, None), (width, Some(100))]) {
+            let runs = [run_of(network(iterations))];
+            for verbose in [false, true] {
+                let text = Screen { verbose, ..Screen::of(Some(width)) }.report(&Report::merged(&runs));
+                assert!(text.lines().all(|line| measure_text_width(line) <= width), "at {width}:\n{text}");
+                assert!(["repaid in", "max error", "needs images"].iter().all(|part| !verbose || text.contains(part)));
+            }
+        }
+    }
+
+    #[test]
+    fn colour_changes_no_text_and_a_name_brings_none() {
+        let (case, plain) = (case("\u{1b}[31ma", 1.0, None), Screen::of(Some(80)));
+        let [plain, coloured] = [plain, Screen { colours: true, ..plain }].map(|screen| screen.case(&case));
+        assert!(!plain.contains('\u{1b}') && coloured.contains("\u{1b}[32mwinner: "));
+        assert_eq!(console::strip_ansi_codes(&coloured), plain);
+    }
+}

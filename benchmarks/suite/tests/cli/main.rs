@@ -31,6 +31,9 @@ mod outputs;
 mod own_benchmark;
 #[cfg(unix)]
 mod own_kernel;
+#[cfg(unix)]
+mod page;
+mod paper;
 mod report;
 mod reproduce;
 #[cfg(unix)]
@@ -81,7 +84,11 @@ impl Sandbox {
     fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kernelmark"));
         command.args(shlex::split(arguments).unwrap()).current_dir(&self.folder);
-        command.env("KERNELMARK_CACHE", self.path("cache")).env_remove("COLUMNS").envs(self.environment.clone());
+        command
+            .env("KERNELMARK_CACHE", self.path("cache"))
+            .env_remove("COLUMNS")
+            .env_remove("NO_COLOR")
+            .envs(self.environment.clone());
         command
     }
 

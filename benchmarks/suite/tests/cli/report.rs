@@ -2,13 +2,13 @@
 
 use crate::Sandbox;
 use crate::compare::slow_down;
-use kernelmark_harness::record::{Kind, Run};
+use kernelmark_harness::record::Kind;
 use std::collections::HashMap;
 
 const HOSTILE: &str = "=cmd|'/c calc'!A1 <img src=x onerror=alert(1)> ../../[a](http://b)";
 
 /// With a second device whose every name is hostile.
-fn with_hostile_run() -> Sandbox {
+pub fn with_hostile_run() -> Sandbox {
     let sandbox = Sandbox::without_opencl();
     sandbox.store_changed("suite", "hostile", |run| {
         let name = |name: &mut String| *name = format!("{HOSTILE}{name}");
@@ -91,6 +91,41 @@ fn names_stay_text_and_in_the_folder() {
 }
 
 #[test]
+fn benchmarks_cases_and_variants_are_chosen_and_renamed() {
+    let sandbox = Sandbox::without_opencl();
+    let choice = "--benchmark conv --case 'n=*' --variant auto,baseline --rename auto=Ours --rename direct-conv=Direct";
+    assert_eq!(sandbox.kernelmark(&format!("report suite {choice} --out out")).code, 0);
+    let table = sandbox.read("out/results.csv");
+    let rows = csv::Reader::from_reader(table.as_bytes()).into_records().map(Result::unwrap);
+    let mut rows = Vec::from_iter(rows.map(|row| format!("{} {}", &row[0], &row[3])));
+    rows.truncate(2);
+    assert!(rows == ["Direct Ours", "Direct baseline"] && table.contains("im2col-gemm") && !table.contains("sgemm"));
+    for (arguments, cause) in
+        [("--variant nothing", "there are: "), ("--variant auto --out suite --overwrite", "whole run")]
+    {
+        let finished = sandbox.kernelmark(&format!("report suite {arguments}"));
+        assert!(finished.code == 2 && finished.stderr.contains(cause), "{}", finished.stderr);
+    }
+    assert_eq!([sandbox.list(""), sandbox.list("suite")].concat(), ["out", "suite", "results.json"]);
+}
+
+#[test]
+fn tables_fit_the_columns_and_have_colour_only_where_it_is_wanted() {
+    let shown = |variables: &[(&'static str, &str)], command: &str| {
+        let sandbox = variables.iter().fold(Sandbox::without_opencl(), |own, (name, value)| own.with(name, value));
+        sandbox.kernelmark(command).stdout
+    };
+    for command in ["report suite", "report suite --verbose", "compare suite suite"] {
+        let text = shown(&[("COLUMNS", "80")], command);
+        assert!(text.lines().count() > 20 && text.lines().all(|line| line.chars().count() <= 80), "{text}");
+    }
+    let forced = ("CLICOLOR_FORCE", "1");
+    let has_colour =
+        [&[][..], &[forced], &[forced, ("NO_COLOR", "1")]].map(|own| shown(own, "report suite").contains('\u{1b}'));
+    assert_eq!(has_colour, [false, true, false]);
+}
+
+#[test]
 fn variants_of_one_benchmark_and_kind_differ_in_colour() {
     let styles = include_str!("../../../../data/styles.toml");
     let places: HashMap<_, _> = styles.lines().filter_map(|line| line.split_once(" = ")).collect();
@@ -105,40 +140,11 @@ fn variants_of_one_benchmark_and_kind_differ_in_colour() {
                 kind = Kind::Peer;
                 continue;
             }
-            let style = (if name.starts_with("tensor") { Kind::OpenclPtx } else { kind }, places[name]);
+            let style = (
+                if name.starts_with("tensor") || name == "sliced-keep" { Kind::OpenclPtx } else { kind },
+                places[name],
+            );
             assert_eq!(taken.insert(style, name), None, "{name} in {benchmark}");
         }
     }
-}
-
-/// Loads the page in frames of two widths, with no way to reach a host, and prints what it finds in each.
-#[cfg(unix)]
-const FRAMES: &str = r#"<iframe src="both/report.html" width="360"></iframe><iframe src="both/report.html" width="1400"></iframe>
-<script>onload = () => document.title = [...document.querySelectorAll("iframe")].map(({contentWindow: frame}) => {
-  const page = frame.document, all = selector => [...page.querySelectorAll(selector)];
-  all("details").forEach(details => details.open = true);
-  const inside = (a, b) => a.left >= b.left - 1 && a.right <= b.right + 1 && a.top >= b.top - 1 && a.bottom <= b.bottom + 1;
-  const clipped = all("svg text").filter(text => !inside(text.getBoundingClientRect(), text.ownerSVGElement.getBoundingClientRect()));
-  return `overflow ${page.documentElement.scrollWidth - page.documentElement.clientWidth}, clipped ${clipped.length},
-    loaded ${frame.performance.getEntriesByType("resource").length + all("img, script").length - 1}, drawn ${all("svg").length > 20}`;
-}).join("; ")</script>"#;
-
-#[test]
-#[cfg(unix)]
-#[ignore = "needs Chromium"]
-fn chromium_shows_the_page_wide_and_narrow_with_no_network() {
-    let sandbox = with_hostile_run();
-    sandbox.store_changed("suite", "long", |run: &mut Run| run.devices[0].name = "W".repeat(300));
-    sandbox.kernelmark("report suite hostile long --out both");
-    sandbox.write("frames.html", FRAMES);
-    let finished = sandbox.shell(
-        "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-         --disable-component-update --disable-sync --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir=profile \
-         --allow-file-access-from-files $([ \"$(id -u)\" = 0 ] && echo --no-sandbox) --dump-dom \"file://$PWD/frames.html\"",
-    );
-    let title = finished.stdout.split("<title>").nth(1).expect(&finished.stderr).split("</title>").next().unwrap();
-    assert_eq!(
-        title.split_whitespace().collect::<Vec<_>>().join(" "),
-        ["overflow 0, clipped 0, loaded 0, drawn true"; 2].join("; ")
-    );
 }

@@ -132,13 +132,13 @@ fn results(units: &[Unit]) -> Sheet {
         text("benchmark", &|record| record.benchmark.clone()),
         text("case", &|record| record.case.clone()),
         text("variant", &|record| record.variant.clone()),
+    ];
+    let rest = [
         text("chosen", &|record| record.chosen.clone().unwrap_or_default()),
         text("kind", &|record| spelling(record.kind)),
+        text("note", &note),
     ];
-    Sheet::of(
-        names.into_iter().chain(case::measurements(&entries)).chain([text("note", &note)]),
-        entries.iter().map(case::tone),
-    )
+    Sheet::of(names.into_iter().chain(case::measurements(&entries)).chain(rest), entries.iter().map(case::tone))
 }
 
 /// The plots that are wanted, with those of a kind together.

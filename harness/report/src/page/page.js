@@ -41,7 +41,8 @@ function sort(rows, heading, direction) {
   });
   keyed.sort(
     (a, b) =>
-      Number(!a.text) - Number(!b.text) || direction * (isNumeric ? a.number - b.number : ORDER.compare(a.text, b.text)),
+      Number(!a.text) - Number(!b.text) ||
+      direction * (isNumeric ? a.number - b.number : ORDER.compare(a.text, b.text)),
   );
   keyed.forEach(({ row }, at) => (rows[at] = row));
 }
@@ -74,7 +75,7 @@ function addSorting(headings, rows, show) {
  * @returns {() => void} shows the rows that pass
  */
 function addFilters(table, headings, rows) {
-  const search = element("input", { type: "search", placeholder: "Filter, such as: 1024 tensor", ariaLabel: "Filter" });
+  const search = element("input", { type: "search", placeholder: "Filter by any words", ariaLabel: "Filter" });
   const [count, all] = [element("output", {}), element("button", { textContent: "Show all" })];
   const menus = headings.flatMap((heading) => {
     const name = heading.textContent ?? "";

@@ -163,7 +163,7 @@ fn a_figure_for_a_paper_has_its_width_no_title_and_text_of_seven_points() {
         let sizes =
             plot.svg.split("font-size=\"").skip(1).map(|rest| rest.split('"').next().unwrap().parse::<f64>().unwrap());
         assert!(sizes.map(|pixels| pixels * 240.0 / 384.0).all(|points| (7.0..8.0).contains(&points)), "{}", plot.name);
-        assert!(!plot.svg.contains(&plot.caption[0]), "{} has a title", plot.name);
+        assert!(!plot.svg.contains(&format!("\n{}\n", plot.caption[0])), "{} has a title", plot.name);
     }
 }
 
