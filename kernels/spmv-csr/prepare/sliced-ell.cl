@@ -109,7 +109,7 @@ GROUP_KERNEL share_offsets(SLICES, global Outline *outlines, global const uint *
     }
     if (bits)
         atomic_or(&differs, 1);
-    barrier(CLK_LOCAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (id == 0) {
         outlines[slice].like = differs ? slice : other;
         counts[slice] = (uint2)(own.width, differs ? own.width : 0);
