@@ -8,10 +8,13 @@
 #include "spmv-csr/cut.cl"
 #include "spmv-csr/number.cl"
 
+#define CARRIES CARRIED carries
+
 #if WAIT
 #include "spmv-csr/mail.cl"
 
-#define CARRIES global uint *carries
+#define CARRIED global uint *
+#define take_carries receive
 // The work-items that wait. No group has fewer.
 #define WAITING 16
 
@@ -38,7 +41,7 @@ INLINE void add_received(uint earlier, local const Number *received, local Numbe
     }
 }
 #else
-#define CARRIES global Number *restrict carries
+#define CARRIED global Number *
 #define WAITING 1
 #define leave_carry(carries, group, carry) (carries[group] = (carry))
 #define await_carries(carries, earlier, received) (void)(received)
@@ -47,20 +50,24 @@ INLINE void add_received(uint earlier, local const Number *received, local Numbe
 // The carries that are asked for at once.
 #define AT_ONCE 12
 
-kernel void add_carries(uint pieces, uint parts, CUTS, global const Number *restrict carries,
-                        global Number *restrict y) {
+// The sum of `count` carries that are `stride` apart.
+INLINE Number take_carries(CARRIES, uint first, uint stride, int count) {
+    Number sum = 0;
+#pragma unroll 1
+    for (carries += first; count > 0; count -= AT_ONCE, carries += AT_ONCE * stride) {
+#pragma unroll
+        for (int carry = 0; carry < AT_ONCE; carry++)
+            sum += carry < count ? carries[carry * stride] : 0;
+    }
+    return sum;
+}
+
+kernel void add_carries(uint pieces, uint parts, CUTS, CARRIES, global Number *restrict y) {
     const uint piece = min((uint)get_global_id(0), pieces - 1);
     const Cut cut = cuts[piece];
     if ((get_global_id(0) >= pieces) | !cut.earlier | (cuts[piece + 1].row == cut.row))
         return;
-    Number sum = y[cut.row];
-    carries += (piece - cut.earlier) * parts;
-#pragma unroll 1
-    for (int left = cut.earlier * parts; left > 0; left -= AT_ONCE, carries += AT_ONCE) {
-#pragma unroll
-        for (int carry = 0; carry < AT_ONCE; carry++)
-            sum += carry < left ? carries[carry] : 0;
-    }
-    y[cut.row] = sum;
+    const Number own = y[cut.row];
+    y[cut.row] = own + take_carries(carries, (piece - cut.earlier) * parts, 1, cut.earlier * parts);
 }
 #endif

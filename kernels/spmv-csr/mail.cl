@@ -24,6 +24,12 @@ INLINE void send(global uint *mail, uint box, Number number) {
         ((volatile global Word *)mail)[box * WORDS + word] = max(~bits.words[word], (Word)1);
 }
 
+// Waits for a box, and leaves it as it is.
+INLINE void await_box(global uint *mail, uint box) {
+    while (!((volatile global Word *)mail)[box * WORDS]) {
+    }
+}
+
 // Waits for `count` boxes that are `stride` apart, empties them and gives their sum.
 INLINE Number receive(global uint *mail, uint box, uint stride, int count) {
     volatile global Word *words = (volatile global Word *)mail + box * WORDS;

@@ -172,6 +172,7 @@ impl Benchmark for Spmv {
             Variant::portable("adaptive", in_either_precision!(balanced::adaptive)).left_out_of(&["default-cpu"]),
             Variant::portable("merge-path", in_either_precision!(balanced::merge_path)).left_out_of(SHORT_RUNS),
             Variant::portable("segments", in_either_precision!(segments::segments)).left_out_of(&["default-cpu"]),
+            Variant::portable("panels", in_either_precision!(segments::panels)).left_out_of(SHORT_RUNS),
             Variant::portable("sliced-ell", in_either_precision!(sliced::sliced_ell)),
             Variant::ptx("sliced-keep", in_either_precision!(sliced::sliced_keep)),
             Variant::portable("tiles", in_either_precision!(tiles::tiles)).left_out_of(&["default-cpu"]),

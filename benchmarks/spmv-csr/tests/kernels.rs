@@ -33,15 +33,16 @@ fn all_pass(harness: &InProcess, variants: &[&str], matrix: &str, precision: &st
     }
 }
 
-/// Of the variants for the default device, only `sliced-ell` may skip, as it does where rows are too uneven.
+/// Of the variants for the default device, only two may skip: `sliced-ell` where rows are too uneven, and `panels` where
+/// they are short.
 fn portable_pass(harness: &InProcess, matrix: &str, precision: &str) {
     let mut variants = harness.variants();
     variants.retain(|name| {
-        !["sliced-ell", "sliced-keep", "cusparse", "cusparse-best", "mkl"].contains(name)
+        !["sliced-ell", "panels", "sliced-keep", "cusparse", "cusparse-best", "mkl"].contains(name)
             && (!name.starts_with("simd") || harness.device().is_cpu())
     });
     all_pass(harness, &variants, matrix, precision);
-    harness.passing(&format!("'{matrix}' --precision {precision}"), &["sliced-ell"]);
+    harness.passing(&format!("'{matrix}' --precision {precision}"), &["sliced-ell", "panels"]);
 }
 
 fn cusparse_passes(harness: &InProcess, matrix: &str, precision: &str) {
@@ -206,6 +207,40 @@ fn slices_that_look_alike() {
         Ok(())
     });
     outcome.unwrap();
+}
+
+/// Rows are long, empty or all in a few columns, so that panels are uneven and their edges fall in full columns.
+#[test]
+fn panels_of_any_rows() {
+    let (folder, mut harness) = (tempfile::tempdir().unwrap(), harness(&[("group", 16)]));
+    let may_wait = harness.device().is_cpu() || harness.device().nvidia_capability.is_some();
+    let row = prop_oneof![1 => Just((0, 1)), 4 => (100..700_usize, prop_oneof![Just(1), 1..400_usize])];
+    for wait in 0..=usize::from(may_wait) {
+        harness.settings.params.insert("wait".into(), wait);
+        let outcome = seeded().run(&prop::collection::vec(row.clone(), 0..30), |mut rows| {
+            rows.push((64 * rows.len() + 64, 3));
+            let mut body = format!("{} 300000 {}\n", rows.len(), rows.iter().map(|row| row.0).sum::<usize>());
+            for (row, (length, gap)) in (1..).zip(rows) {
+                body.extend((0..length).map(|at| format!("{row} {} {}\n", at * gap + 1, 1 + (at + row) % 5)));
+            }
+            prop_assert_eq!(harness.passing(&write(folder.path(), "integer", &body), &["panels"]), ["panels"]);
+            Ok(())
+        });
+        outcome.unwrap();
+    }
+}
+
+/// Complex numbers take two words of the mail, and doubles wide ones.
+#[test]
+fn complex_rows_wait_for_their_carries() {
+    let (harness, folder) = (harness(&[("group", 16), ("wait", 1)]), tempfile::tempdir().unwrap());
+    let body = String::from_iter((0..9000).map(|at| format!("{} {} {} {}\n", at % 3 + 1, at + 1, at % 13 - 6, at % 7)));
+    let matrix = write(folder.path(), "complex", &format!("3 9000 9000\n{body}"));
+    let (variants, device) = (["segments", "panels"], harness.device());
+    let waiting = if device.is_cpu() || device.nvidia_capability.is_some() { &variants[..] } else { &[] };
+    for precision in ["f32", "f64"] {
+        assert_eq!(harness.passing(&format!("'{matrix}' --precision {precision}"), &variants), waiting);
+    }
 }
 
 /// All entries of a full column want the same step of a tile, which must then be split.

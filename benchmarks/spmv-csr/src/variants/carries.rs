@@ -14,7 +14,7 @@ pub(super) struct Carries {
     /// The pieces, and the groups of each.
     shape: [usize; 2],
     is_cut: bool,
-    waits: bool,
+    pub waits: bool,
 }
 
 impl Carries {
