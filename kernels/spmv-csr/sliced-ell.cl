@@ -12,6 +12,8 @@
 // TEAM     the work-items that share those rows, taking positions in turn
 // UNROLL   the positions whose loads are in flight together
 // RUN      the entries of a position, whose columns follow one another, as in the blocks of finite elements
+// WIDTH    the positions of every slice, if all have as many and share nothing; otherwise 0. Loads then need not wait
+//          to be told their place
 // NEAR     1 if offsets have 16 bits, 0 for 32
 // SORTED   1 if nearby rows were sorted by length to save padding; `order` then has the row in each place
 
@@ -46,7 +48,12 @@ kernel void sliced_ell(uint rows, global const uint4 *restrict slices, global co
                        global const Numbers *restrict values, global const uint *restrict order, VECTORS) {
     const uint id = get_local_id(0), lane = get_global_id(0) % SLICE, member = id / SLICE % TEAM;
     const uint index = get_global_id(0) / (SLICE * TEAM), first = index * (SLICE * PACK) + lane;
-    const uint4 slice = first < rows ? slices[index] : 0;
+    uint4 slice = slices[min(index, (rows - 1) / (SLICE * PACK))];
+#if WIDTH
+    slice.xyz = (uint3)((uint2)(min(index, (rows - 1) / (SLICE * PACK)) * WIDTH), WIDTH);
+#else
+    slice.z = first < rows ? slice.z : 0;
+#endif
     values += (slice.x + member) * (RUN * SLICE) + lane;
     offsets += (slice.y + member) * SLICE + lane;
     x += slice.w;

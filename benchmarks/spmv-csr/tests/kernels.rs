@@ -111,9 +111,10 @@ fn cusparse_is_right_in_its_other_formats() {
 
 #[test]
 fn even_rows_are_sliced() {
-    let harness = harness(&[]);
-    for (matrix, precision) in EVEN.iter().flat_map(|matrix| [(matrix, "f32"), (matrix, "f64")]) {
-        all_pass(&harness, &["sliced-ell"], matrix, precision);
+    for harness in [0, 1].map(|even| harness(&[("even", even)])) {
+        for (matrix, precision) in EVEN.iter().flat_map(|matrix| [(matrix, "f32"), (matrix, "f64")]) {
+            all_pass(&harness, &["sliced-ell"], matrix, precision);
+        }
     }
 }
 
@@ -195,7 +196,7 @@ fn rows_of_any_lengths() {
 /// The rows have the same lengths and ends, so all slices have one hash, and only some have the same offsets.
 #[test]
 fn slices_that_look_alike() {
-    let (harness, folder) = (harness(&[("slice", 8), ("pack", 1)]), tempfile::tempdir().unwrap());
+    let (harness, folder) = (harness(&[("slice", 8), ("pack", 1), ("even", 0)]), tempfile::tempdir().unwrap());
     let middle = prop_oneof![12 => Just(2), 1 => 1..9_usize];
     let outcome = seeded().run(&(prop::collection::vec(middle, 8..200), 1..4_usize), |(middles, run)| {
         let mut body = format!("{} 999 {}\n", middles.len(), 3 * run * middles.len());

@@ -4,9 +4,16 @@ use kernelmark_harness::record::{Record, Status};
 use kernelmark_harness::{Entry, InProcess};
 use spmv_csr::Spmv;
 
+/// Slices have their own widths on any device.
+fn harness() -> InProcess {
+    let mut harness = InProcess::new::<Spmv>().unwrap();
+    harness.settings.params.insert("even".into(), 0);
+    harness
+}
+
 /// The record of `sliced-ell` on a stencil, with one place of a kernel file changed.
 fn with_edit(file: &str, old: &str, new: &str) -> Record {
-    let (mut harness, path) = (InProcess::new::<Spmv>().unwrap(), format!("spmv-csr/prepare/{file}.cl"));
+    let (mut harness, path) = (harness(), format!("spmv-csr/prepare/{file}.cl"));
     let shipped = &Entry::of::<Spmv>().files.kernels[&path];
     assert_eq!(shipped.matches(old).count(), 1, "{old}");
     harness.settings.edits = Some([(path, shipped.replace(old, new))].into());
@@ -36,7 +43,7 @@ fn faults_of_a_preparation_are_caught() {
 
 #[test]
 fn the_look_at_a_matrix_is_charged_and_timed_kernel_by_kernel() {
-    let mut harness = InProcess::new::<Spmv>().unwrap();
+    let mut harness = harness();
     harness.settings.budget_ms = Some(1.0);
     let records = harness.run("stencil5:40 --precision f32", &["baseline", "vector", "segments"]).unwrap();
     let has_looked = |record: &Record| record.preparation.iter().any(|stage| stage.name == "survey_rows");
@@ -47,7 +54,7 @@ fn the_look_at_a_matrix_is_charged_and_timed_kernel_by_kernel() {
 /// A stencil's slices share their offsets, and a block of three has one.
 #[test]
 fn columns_take_little_room_in_regular_matrices() {
-    let harness = InProcess::new::<Spmv>().unwrap();
+    let harness = harness();
     for (matrix, most) in [("banded:20000x31", 0.56), ("fem:12x3", 0.7)] {
         let record = harness.run(&format!("{matrix} --precision f32"), &["sliced-ell"]).unwrap().remove(0);
         let share = record.held_bytes.unwrap() as f64 / record.work.bytes;

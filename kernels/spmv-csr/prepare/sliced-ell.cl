@@ -1,4 +1,5 @@
-// Makes the format of `sliced-ell`, whose slices have `height` rows. With `is_sorted`, `order` has the row in each place.
+// Makes the format of `sliced-ell`, whose slices have `height` rows. With `is_sorted`, `order` has the row in each
+// place.
 //
 // GROUP    the work-items of a group
 // TEAM     those that outline a slice
@@ -53,9 +54,10 @@ GROUP_KERNEL sort_rows(uint rows, global const uint *restrict starts, global uin
         order[first + at] = first + keys[at] % WINDOW;
 }
 
-// The hash is of the rows' lengths and ends alone. `table` has a word for each slice, and gets the first with each hash,
-// counted from the end.
-GROUP_KERNEL outline_slices(SLICES, uint slices, global Outline *restrict outlines, global uint *restrict table, FACTS) {
+// The hash is of the rows' lengths and ends alone. `table` has a word for each slice, and gets the first with each
+// hash, counted from the end.
+GROUP_KERNEL outline_slices(SLICES, uint slices, global Outline *restrict outlines, global uint *restrict table,
+                            FACTS) {
     local Outline parts[GROUP];
     local uint span;
     const uint id = get_local_id(0), slice = get_global_id(0) / TEAM;
@@ -88,7 +90,8 @@ GROUP_KERNEL outline_slices(SLICES, uint slices, global Outline *restrict outlin
         atomic_max(facts + SPAN, span);
 }
 
-// A group compares its slice with the first of that hash, and counts the positions of its values and of its own offsets.
+// A group compares its slice with the first of that hash, and counts the positions of its values and of its own
+// offsets.
 GROUP_KERNEL share_offsets(SLICES, global Outline *outlines, global const uint *restrict table,
                            global uint2 *restrict counts) {
     local uint differs;
@@ -116,10 +119,18 @@ GROUP_KERNEL share_offsets(SLICES, global Outline *outlines, global const uint *
     }
 }
 
+// In place of that and the scan: every slice is as wide as the widest, and has its own offsets.
+kernel void widen_slices(uint slices, uint width, global Outline *restrict outlines, global uint2 *restrict counts) {
+    const uint slice = get_global_id(0);
+    if (slice < slices)
+        outlines[slice].width = width, outlines[slice].like = slice, counts[slice] = slice * width;
+}
+
 // `counts` have been scanned. Several groups share a wide slice, in the second dimension.
 GROUP_KERNEL fill_slices(SLICES, global const Number *restrict values, uint lanes, uint run, uint is_near,
                          global const Outline *restrict outlines, global const uint2 *restrict counts,
-                         global uint4 *restrict headers, global uint *restrict offsets, global Number *restrict stored) {
+                         global uint4 *restrict headers, global uint *restrict offsets,
+                         global Number *restrict stored) {
     const uint id = get_local_id(0), slice = get_group_id(0), team = along(height), pack = height / lanes;
     const uint member = get_group_id(1) * team + id % team, members = get_num_groups(1) * team;
     const Outline own = outlines[slice];

@@ -14,6 +14,8 @@ const MAX_PADDING: f64 = 3.0;
 /// for each row, which is what the order costs.
 const WINDOW: usize = 2048;
 const SORT_ABOVE: f64 = 1.06;
+/// The most padding with which all slices get one width.
+const EVEN_BELOW: f64 = 1.2;
 /// The work-items that outline a slice, and about as many entries as one copies.
 const OUTLINERS: usize = 8;
 const COPIES: usize = 32;
@@ -33,17 +35,9 @@ pub(crate) fn sliced_keep<T: Real>(setup: &mut Setup, operands: &Operands<T>) ->
 }
 
 fn declare<T: Real>(setup: &mut Setup, operands: &Operands<T>, file: &str, defines: Defines) -> Result<()> {
-    let (lanes, pack) = shape(setup, operands)?;
+    let (lanes, pack, even) = shape(setup, operands)?;
     let slices = Slices::new(setup, operands, lanes * pack)?;
-    slices.tools.survey_runs(setup, &slices.csr)?;
-    let (mut order, mut sorted) = (setup.preparation().result(0)?, false);
-    let mut facts = slices.outline(setup, &order, sorted)?;
-    let (rows, entries) = (slices.csr.rows as f64, slices.csr.entries as f64);
-    let is_hopeless = (facts.longest * slices.height) as f64 > MAX_PADDING * entries;
-    if slices.padding(&facts) > SORT_ABOVE + rows / entries && !is_hopeless {
-        (order, sorted) = (slices.sort(setup)?, true);
-        facts = slices.outline(setup, &order, sorted)?;
-    }
+    let (layout, facts) = slices.lay_out(setup, even)?;
     let (padding, [stored, offsets]) = (slices.padding(&facts), facts.sums.map(|width| width * slices.height));
     require!(padding <= MAX_PADDING, "padding would make the matrix {padding:.1} times as large");
     require!(stored <= LIMIT, "padding would take the matrix past {LIMIT} entries");
@@ -59,13 +53,18 @@ fn declare<T: Real>(setup: &mut Setup, operands: &Operands<T>, file: &str, defin
     let rest: [&dyn Argument; _] =
         [&csr.values, &lanes_word, &run_word, &near_word, outlines, counts, &headers, &offsets, &values];
     let grid = Grid::groups([slices.count, (stored / slices.count).div_ceil(COPIES * group)], [group, 1]);
-    slices.launch(setup, "fill_slices", grid, (&order, sorted), &rest)?;
+    slices.launch(setup, "fill_slices", grid, &layout, &rest)?;
 
-    let defines = defines.and(params.defines()).with("RUN", run).flag("NEAR", near).flag("SORTED", sorted);
+    let defines = defines.and(params.defines()).with("RUN", run).flag("NEAR", near).flag("SORTED", layout.sorted);
+    let defines = defines.with("WIDTH", if layout.is_even { facts.longest / run } else { 0 });
     let program = operands.program(setup, file, with_registers(setup.device(), defines, params["registers"]))?;
-    let grid = Grid::covering([slices.count * lanes * params["team"]], [params["group"]]);
+    // If all groups run at once, they shrink until every compute unit has as many.
+    let (items, group) = (slices.count * lanes * params["team"], params["group"]);
+    let groups = items.div_ceil(group).next_multiple_of(setup.device().compute_units);
+    let size = items.div_ceil(groups).next_multiple_of((lanes * params["team"]).max(32)).min(group);
+    let grid = Grid::covering([items], [if setup.device().is_cpu() { group } else { size }]);
     let (x, y) = (operands.x(setup)?, operands.y(setup)?);
-    setup.launch(&program, "sliced_ell", grid, &[&csr.rows, &headers, &offsets, &values, &order, &x, &y])
+    setup.launch(&program, "sliced_ell", grid, &[&csr.rows, &headers, &offsets, &values, &layout.order, &x, &y])
 }
 
 /// The work-items that fill the device.
@@ -74,14 +73,20 @@ fn resident(setup: &Setup) -> usize {
 }
 
 /// The work-items across a slice, and the rows of each: loads of 16 bytes if there are rows to spare, and narrow slices
-/// if there are too few to keep all compute units equally busy.
-fn shape<T: Real>(setup: &Setup, operands: &Operands<T>) -> Result<(usize, usize)> {
+/// if there are too few to keep all compute units equally busy. Then whether to try slices of one width.
+fn shape<T: Real>(setup: &Setup, operands: &Operands<T>) -> Result<(usize, usize, bool)> {
     let rows = operands.pattern.rows();
     let pack = (16 / operands.number_bytes()).min(4 * rows / resident(setup));
     let slice = if rows < 128 * setup.device().compute_units { 8 } else { 32 };
     let unused = ["team", "group", "unroll", "registers"].map(|name| (name, 1));
-    let params = setup.trial_params(TABLE, &[&[("slice", slice), ("pack", pack)], &unused[..]].concat())?;
-    Ok((params["slice"], params["pack"]))
+    let params = setup
+        .trial_params(TABLE, &[&[("slice", slice), ("pack", pack), even(setup, operands)], &unused[..]].concat())?;
+    Ok((params["slice"], params["pack"], params["even"] == 1))
+}
+
+/// One wait less is worth more than shared offsets only for a small matrix on a GPU.
+fn even<T: Real>(setup: &Setup, operands: &Operands<T>) -> (&'static str, usize) {
+    ("even", usize::from(!setup.device().is_cpu() && operands.pattern.entries() < 6 * resident(setup)))
 }
 
 fn params<T: Real>(
@@ -105,18 +110,32 @@ fn params<T: Real>(
     // All the registers that are of use, unless fewer let all work-items run at once.
     let fitting = 32 * resident * pack / (rows * team);
     let registers = if fitting >= if pack > 1 { 48 } else { 32 } { fitting } else { 64 };
+    // Starting a group takes time where all run at once, and small ones end a long run more evenly.
+    let group = match (rows > resident, team) {
+        (true, _) if pack > 1 => 128,
+        (false, 1) => 512,
+        _ => 256,
+    };
+    let even = even(setup, operands);
     let mut resolve = |team, group| {
         let shape = [("slice", lanes), ("pack", pack), ("team", team), ("group", group)];
-        setup.params(TABLE, &[&shape[..], &[("unroll", unroll), ("registers", registers)]].concat())
+        setup.params(TABLE, &[&shape[..], &[("unroll", unroll), ("registers", registers), even]].concat())
     };
     // If only one of the team and the group is set from outside, the other makes way.
-    let first = resolve(team, largest.min((if pack > 1 && rows > resident { 128 } else { 256 }).max(lanes * team)))?;
+    let first = resolve(team, group.max(lanes * team).min(largest))?;
     let params =
         resolve(first["team"].min(first["group"] / lanes), first["group"].max(lanes * first["team"]).min(largest))?;
     let (team, group) = (params["team"], params["group"]);
     require!(team == 1 || lanes * team <= group, "{lanes} teams of {team} do not fit in a group of {group}");
     setup.require_local_memory(if team > 1 { pack * group * operands.number_bytes() } else { 0 })?;
     Ok(params)
+}
+
+/// Which rows make up each slice, and whether all slices are as wide.
+struct Layout {
+    order: Buffer<u32>,
+    sorted: bool,
+    is_even: bool,
 }
 
 /// The kernels of `prepare/sliced-ell.cl`, and their buffers.
@@ -146,10 +165,10 @@ impl<T: Real> Slices<T> {
         setup: &mut Setup,
         kernel: &str,
         grid: Grid,
-        (order, sorted): (&Buffer<u32>, bool),
+        Layout { order, sorted, .. }: &Layout,
         rest: &[&dyn Argument],
     ) -> Result<()> {
-        let (csr, height, sorted) = (&self.csr, self.height as u32, u32::from(sorted));
+        let (csr, height, sorted) = (&self.csr, self.height as u32, u32::from(*sorted));
         let first: [&dyn Argument; _] = [&csr.rows, &height, &csr.starts, &csr.columns, &sorted, order];
         setup.preparation().launch(&self.program, kernel, grid, &[&first, rest].concat())
     }
@@ -161,16 +180,44 @@ impl<T: Real> Slices<T> {
         Ok(order)
     }
 
-    /// The sums are the widths of all slices, and of those with offsets of their own.
-    fn outline(&self, setup: &mut Setup, order: &Buffer<u32>, sorted: bool) -> Result<Facts> {
-        let Self { tools, outlines, counts, .. } = self;
-        let (table, each) = (setup.preparation().zeros::<u32>(self.count)?, OUTLINERS.min(tools.group));
-        let rest: [&dyn Argument; _] = [&(self.count as u32), outlines, &table, &tools.facts];
-        self.launch(setup, "outline_slices", tools.each(self.count * each), (order, sorted), &rest)?;
-        let grid = Grid::groups([self.count], [tools.group]);
-        self.launch(setup, "share_offsets", grid, (order, sorted), &[outlines, &table, counts])?;
-        tools.scan(setup, counts, self.count)?;
-        tools.read(setup)
+    /// The sums of the facts are the widths of all slices, and of those with offsets of their own.
+    fn lay_out(&self, setup: &mut Setup, may_be_even: bool) -> Result<(Layout, Facts)> {
+        let Self { csr, tools, outlines, counts, .. } = self;
+        let mut layout = Layout { order: setup.preparation().result(0)?, sorted: false, is_even: false };
+        tools.survey_runs(setup, csr)?;
+        let table = self.outline(setup, &layout)?;
+        if may_be_even {
+            let facts = tools.read(setup)?;
+            let facts = Facts { sums: [self.count * facts.longest; 2], ..facts };
+            if self.padding(&facts) <= EVEN_BELOW {
+                let arguments: [&dyn Argument; _] = [&(self.count as u32), &(facts.longest as u32), outlines, counts];
+                setup.preparation().launch(&self.program, "widen_slices", tools.each(self.count), &arguments)?;
+                return Ok((Layout { is_even: true, ..layout }, facts));
+            }
+        }
+        let facts = self.share(setup, &layout, &table)?;
+        let is_hopeless = (facts.longest * self.height) as f64 > MAX_PADDING * csr.entries as f64;
+        if is_hopeless || self.padding(&facts) <= SORT_ABOVE + f64::from(csr.rows) / csr.entries as f64 {
+            return Ok((layout, facts));
+        }
+        (layout.order, layout.sorted) = (self.sort(setup)?, true);
+        let table = self.outline(setup, &layout)?;
+        self.share(setup, &layout, &table).map(|facts| (layout, facts))
+    }
+
+    /// Gives the table of hashes.
+    fn outline(&self, setup: &mut Setup, layout: &Layout) -> Result<Buffer<u32>> {
+        let (table, each) = (setup.preparation().zeros(self.count)?, OUTLINERS.min(self.tools.group));
+        let rest: [&dyn Argument; _] = [&(self.count as u32), &self.outlines, &table, &self.tools.facts];
+        self.launch(setup, "outline_slices", self.tools.each(self.count * each), layout, &rest)?;
+        Ok(table)
+    }
+
+    fn share(&self, setup: &mut Setup, layout: &Layout, table: &Buffer<u32>) -> Result<Facts> {
+        let grid = Grid::groups([self.count], [self.tools.group]);
+        self.launch(setup, "share_offsets", grid, layout, &[&self.outlines, table, &self.counts])?;
+        self.tools.scan(setup, &self.counts, self.count)?;
+        self.tools.read(setup)
     }
 
     /// The entries that are stored for each real one.
