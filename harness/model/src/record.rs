@@ -288,7 +288,7 @@ impl Record {
 
     /// What it is judged by: its preparation and all its iterations or, without those, one launch.
     pub fn total_ms(&self) -> Option<f64> {
-        Some(self.amortised_ms()? * self.iterations.unwrap_or(1) as f64)
+        self.median_ms().map(|ms| self.iterations.map_or(ms, |count| self.costs.prepare_ms + count as f64 * ms))
     }
 
     /// The energy of one launch under sustained load.

@@ -10,6 +10,9 @@ use kernelmark_model::text::{distinct, figure, spelling};
 use kernelmark_model::{Kind, Record};
 use std::collections::HashMap;
 
+/// With more devices than this, as in a cluster, the answer has no sentences on each.
+const FEW_DEVICES: usize = 4;
+
 /// How to read [`answers`].
 pub(super) const KEY: &str = "Of the variants that ran the most cases, the best has the least time by the geometric \
     mean. Ratios are geometric means over the cases that both sides ran, and the peer is the fastest one in each. The \
@@ -17,18 +20,23 @@ pub(super) const KEY: &str = "Of the variants that ran the most cases, the best 
 
 /// A row for each device and benchmark, and one more for the best portable variant where the best is not.
 pub(crate) fn answers(units: &[Unit]) -> Sheet {
-    sheet(units, false)
+    sheet(units, false, |unit| unit.label.clone())
+}
+
+/// The same with each device's number for its name.
+pub(crate) fn numbered(units: &[Unit]) -> Sheet {
+    sheet(units, false, |unit| unit.number.to_string())
 }
 
 /// The same with names and ratios alone.
 pub(crate) fn brief(units: &[Unit]) -> Sheet {
-    sheet(units, true)
+    sheet(units, true, |unit| unit.label.clone())
 }
 
-fn sheet(units: &[Unit], is_brief: bool) -> Sheet {
+fn sheet(units: &[Unit], is_brief: bool, name: fn(&Unit) -> String) -> Sheet {
     let mut rows = Vec::new();
     for (unit, task) in units.iter().flat_map(|unit| unit.tasks().map(move |task| (unit, task))) {
-        let device = if units.len() > 1 { unit.label.as_str() } else { "" };
+        let device = &if units.len() > 1 { name(unit) } else { String::new() };
         let best = view::best_variant(task, |record| record.kind != Kind::Peer);
         rows.push((
             row(device, task, &best, outcome(task), is_brief),
@@ -58,11 +66,13 @@ fn sheet(units: &[Unit], is_brief: bool) -> Sheet {
 
 /// What the answer's times are of, or from how many launches on its winners pay for their preparation.
 pub(crate) fn payoffs(units: &[Unit]) -> Vec<String> {
-    let mut lines = Vec::new();
-    for unit in units {
+    let counts = distinct(units.iter().map(|unit| unit.run().settings.iterations));
+    let counted = Vec::from_iter(counts.iter().map(|count| count.map_or("one launch".into(), preparation_and)));
+    let mut lines = Vec::from_iter(
+        counts.iter().any(Option::is_some).then(|| format!("winners and ratios are by {}", counted.join(", or "))),
+    );
+    for unit in units.iter().filter(|_| units.len() <= FEW_DEVICES) {
         let place = if units.len() > 1 { format!(" on {}", unit.label) } else { String::new() };
-        let counted = unit.run().settings.iterations.map(preparation_and);
-        lines.extend(counted.map(|counted| format!("winners and ratios{place} are by {counted}")));
         for all in rivals::groups(&unit.records).iter().map(|group| rivals::joined(group)) {
             lines.extend(ratios::payoff(&all).map(|line| format!("{}{place}: {line}", rivals::name(&all))));
         }

@@ -90,25 +90,41 @@ pub(crate) fn measurements(entries: &[Entry]) -> Vec<Column> {
     columns
 }
 
-/// Why a record has no result, or what sets it apart.
-pub(crate) fn note(record: &Record) -> String {
-    if record.status != Status::Ok {
-        return record.short_reason().to_owned();
-    }
+/// What to bear in mind with a record's time.
+fn caveats(record: &Record) -> impl Iterator<Item = &str> {
     let is_launch = record.roof.zip(record.median_ms()).is_some_and(|(roof, ms)| ms < NEAR_THE_FLOOR * roof.launch_ms);
     let marks = [
-        (true, &*kernelmark_model::spell(&record.chosen_params)),
         (record.tuned, "tuned"),
-        (record.manifest.is_some(), &*kernelmark_model::spell(&record.params)),
         (record.modified, "modified kernel"),
         (true, &record.build_options),
         (record.looser_bound, "looser bound"),
         (record.timing.as_ref().is_some_and(|timing| timing.clock_fault.is_some()), "by the host's clock"),
         (is_launch, "near the launch floor"),
-        (true, &record.detail),
     ];
-    let marks = marks.into_iter().filter(|(applies, text)| *applies && !text.is_empty());
-    marks.map(|(_, text)| text).collect::<Vec<_>>().join(", ")
+    marks.into_iter().filter(|(applies, text)| *applies && !text.is_empty()).map(|(_, text)| text)
+}
+
+/// Why a record has no result, or what sets it apart.
+pub(crate) fn note(record: &Record) -> String {
+    if record.status != Status::Ok {
+        return record.short_reason().to_owned();
+    }
+    let params =
+        kernelmark_model::spell(if record.manifest.is_some() { &record.params } else { &record.chosen_params });
+    let parts = [&*params].into_iter().chain(caveats(record)).chain([&*record.detail]);
+    Vec::from_iter(parts.filter(|part| !part.is_empty())).join(", ")
+}
+
+/// A line for each caveat in some cases, with the variants that it is of.
+pub(crate) fn caveats_in(records: &[Record]) -> Vec<String> {
+    let passed = || records.iter().filter(|record| record.status == Status::Ok);
+    let line = |caveat: &str| {
+        let own = || passed().filter(|record| caveats(record).any(|own| own == caveat));
+        let (names, cases) =
+            (distinct(own().map(|record| &*record.variant)), distinct(own().map(|record| &record.case)));
+        format!("{caveat}: {}, in {} of {} cases", names.join(", "), cases.len(), view::cases(records).count())
+    };
+    distinct(passed().flat_map(caveats)).into_iter().map(line).collect()
 }
 
 /// The notes of those that were not skipped, each once, after the variants that have it.

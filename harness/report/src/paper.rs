@@ -141,14 +141,14 @@ fn times_of(cases: &[&[Record]], names: &Names, measure: Measure) -> Sheet {
         let best = cells.iter().enumerate().filter(|(_, (_, is_best))| *is_best).map(|(row, _)| row);
         Column::figures(heading, cells.iter().map(|(text, _)| text)).best_in(best)
     };
-    let corner = |name: &str| format!("{name} ({})", measure.name.replace('u', "µ"));
+    let corner = format!("time in {}", measure.name.replace('u', "µ"));
     let (first, columns, rows) = if variants.len() > cases.len() {
         let columns =
             cases.iter().map(|case| column(names.of(case), variants.iter().map(|name| cell(case, name)).collect()));
-        (Column::text(&corner("variant"), &variants), Vec::from_iter(columns), variants.len())
+        (Column::text(&corner, &variants), Vec::from_iter(columns), variants.len())
     } else {
         let columns = variants.iter().map(|name| column(name, cases.iter().map(|case| cell(case, name)).collect()));
-        (Column::text(&corner("case"), cases.iter().map(|case| names.of(case))), columns.collect(), cases.len())
+        (Column::text(&corner, cases.iter().map(|case| names.of(case))), columns.collect(), cases.len())
     };
     Sheet::of([first].into_iter().chain(columns), vec![Tone::Plain; rows])
 }

@@ -2,6 +2,8 @@
 
 use kernelmark_model::text::figure;
 
+const TIMES: [&str; 4] = ["ns", "us", "ms", "s"];
+
 /// A unit, and how many of the stored one it holds.
 #[derive(Clone, Copy)]
 pub(crate) struct Measure {
@@ -18,7 +20,7 @@ impl Measure {
     }
 
     pub fn of_time(ms: f64) -> Self {
-        Self::among(&["ns", "us", "ms", "s"], 2, ms)
+        Self::among(&TIMES, 2, ms)
     }
 
     pub fn of_rate(gflops: f64) -> Self {
@@ -56,6 +58,23 @@ pub(crate) fn bandwidth(gbps: f64) -> String {
     Measure::of_bandwidth(gbps).spell(gbps)
 }
 
+/// The pieces of a text that a line may end after, each with its spaces. They end at spaces, and at the commas within a
+/// case's name, but a time keeps its unit.
+pub(crate) fn words(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let is_end = |at: &usize| {
+            let (before, after) = text.split_at(*at);
+            let is_unit = before.trim_end().ends_with(|c: char| c.is_ascii_digit())
+                && TIMES.contains(&after.split([' ', ',', ')']).next().unwrap_or_default());
+            !after.starts_with(' ') && !is_unit
+        };
+        let end = text.match_indices([' ', ',']).map(|(at, _)| at + 1).find(is_end).unwrap_or(text.len());
+        let word;
+        (word, text) = text.split_at(end);
+        (!word.is_empty()).then_some(word)
+    })
+}
+
 /// A share as a whole percentage, or with one decimal where it is small.
 pub(crate) fn percent(share: f64) -> String {
     format!("{:.*}%", usize::from(share < 0.095), 100.0 * share)
@@ -73,6 +92,11 @@ pub(crate) fn preparation_and(count: u64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_may_end_within_a_name_but_not_before_a_unit() {
+        assert_eq!(Vec::from_iter(words("é=1,k=2  takes 3 ms, us")), ["é=1,", "k=2  ", "takes ", "3 ms, ", "us"]);
+    }
 
     #[test]
     fn units_scale_and_figures_keep_three_digits() {

@@ -1,5 +1,6 @@
 //! Standard output's width and colours.
 
+use crate::quantity::words;
 use crate::sheet::Tone;
 use console::{Style, Term};
 use kernelmark_model::text::printable;
@@ -61,20 +62,12 @@ impl Screen {
     }
 }
 
-/// The lines of a text, which end at spaces or else at the commas within a case's name.
+/// The lines of a text, of which all but the first have the `indent`.
 pub(crate) fn wrapped<'a>(text: &'a str, width: usize, indent: &'a str) -> Vec<Cow<'a, str>> {
     if console::measure_text_width(text) <= width {
         return vec![text.into()];
     }
-    let words = WordSeparator::Custom(|line| {
-        let ends = |a: &u8, b: &u8| b" ,".contains(a) && *b != b' ';
-        let mut rest = line;
-        Box::new(line.as_bytes().chunk_by(move |a, b| !ends(a, b)).map(move |bytes| {
-            let word;
-            (word, rest) = rest.split_at(bytes.len());
-            Word::from(word)
-        }))
-    });
+    let words = WordSeparator::Custom(|line| Box::new(words(line).map(Word::from)));
     let options = Options::new(width).word_separator(words).word_splitter(WordSplitter::NoHyphenation);
     textwrap::wrap(text, options.subsequent_indent(indent))
 }

@@ -4,9 +4,12 @@ use super::contest::Contest;
 use super::quantity::preparation_and;
 use super::screen::Screen;
 use super::sheet::Tone;
-use super::survey::units;
+use super::survey::{Unit, units};
 use super::{Report, answer, case, ratios, rivals, view, winners};
 use kernelmark_model::{Record, Run};
+
+/// The columns that the answer takes beside the names of devices.
+const ANSWER: usize = 90;
 
 impl Screen {
     /// Whether a benchmark with so many cases gets a table for each, beside any of them all.
@@ -73,11 +76,10 @@ impl Screen {
                 let cases = if count == 1 { "one case".into() } else { format!("{count} cases") };
                 text += &self.say(&format!("{name} on {}: {cases}{about}", all[0].device), Tone::Heading);
                 text += &winners::by_case(&all, &names).terminal(self);
-                text.extend(
-                    self.skips(&all)
-                        .filter(|_| !(had_tables && self.shows_each_of(count)))
-                        .map(|line| self.say(&line, Tone::Aside)),
-                );
+                if !(had_tables && self.shows_each_of(count)) {
+                    let asides = case::caveats_in(&all).into_iter().chain(self.skips(&all));
+                    text.extend(asides.map(|line| self.say(&line, Tone::Aside)));
+                }
             }
             if count > 1 || all[0].part.is_some() {
                 for task in &group {
@@ -101,9 +103,23 @@ impl Screen {
 
     /// The answer of a run of several benchmarks or devices.
     pub fn answer(self, run: &Run) -> String {
-        let is_wanted =
-            view::tasks(&run.records).count() > 1 && run.records.iter().any(|record| record.timing.is_some());
-        if is_wanted { answer::answers(&units(std::slice::from_ref(run))).terminal(self) } else { String::new() }
+        let units = units(std::slice::from_ref(run));
+        let is_several = units.iter().flat_map(|unit| rivals::groups(&unit.records)).count() > 1;
+        if is_several && run.records.iter().any(|record| record.timing.is_some()) {
+            self.answers(&units)
+        } else {
+            String::new()
+        }
+    }
+
+    /// Where there is little room, the devices are listed first and go by their numbers.
+    fn answers(self, units: &[Unit]) -> String {
+        let is_tight = self.wraps && units.len() > 1 && units.iter().any(|unit| unit.label.len() + ANSWER > self.width);
+        let key = units.iter().filter(|_| is_tight).map(|unit| format!("device {}: {}", unit.number, unit.label));
+        let table = if is_tight { answer::numbered(units) } else { answer::answers(units) }.terminal(self);
+        let [above, below] = [Vec::from_iter(key), answer::payoffs(units)]
+            .map(|lines| String::from_iter(lines.iter().map(|line| self.paragraph(line))));
+        above + &table + &below
     }
 
     /// The cases of a report on one device, or on any if it is verbose, and then the answer and the alarms.
@@ -116,8 +132,8 @@ impl Screen {
             text += &self.overview(&unit.records, has_tables);
         }
         text += &self.say(&report.title(), Tone::Heading);
-        text += &answer::answers(&report.units).terminal(self);
-        text.extend(answer::payoffs(&report.units).iter().chain(&report.remarks).map(|line| self.paragraph(line)));
+        text += &self.answers(&report.units);
+        text.extend(report.remarks.iter().map(|line| self.paragraph(line)));
         text.extend(report.alarms.iter().map(|line| self.say(line, Tone::Failed)));
         text
     }
@@ -175,6 +191,19 @@ mod tests {
         insta::assert_snapshot!(
             [Some(80), Some(200), None].map(|width| Screen::of(width).cases(&network(None))).concat()
         );
+    }
+
+    #[test]
+    fn one_table_of_many_cases_keeps_their_caveats() {
+        let mut records = network(None);
+        (records[4].modified, records[5].modified) = (true, true);
+        assert!(Screen::of(None).cases(&records).contains("\nmodified kernel: tiles, auto, in 1 of 5 cases\n"));
+    }
+
+    #[test]
+    fn the_answer_numbers_devices_where_their_names_have_no_room() {
+        let runs = ["one", "two"].map(|label| Run { label: label.into(), ..run_of(case("a", 1.0, None)[4..].into()) });
+        insta::assert_snapshot!([80, 120].map(|width| Screen::of(Some(width)).report(&Report::merged(&runs))).concat());
     }
 
     #[test]

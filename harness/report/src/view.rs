@@ -33,10 +33,11 @@ pub(super) fn named<'a>(case: &'a [Record], variant: &str) -> Option<&'a Record>
     case.iter().find(|record| is(record, variant))
 }
 
-/// The fastest of those that have a time.
+/// The fastest of those that have a time. Of equal totals, that with the shorter launch wins.
 pub(super) fn fastest<'a>(records: impl Iterator<Item = &'a Record>) -> Option<&'a Record> {
     let timed = records.filter_map(|record| Some((record, record.total_ms()?)));
-    timed.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(record, _)| record)
+    let launch = |record: &Record| record.median_ms().unwrap_or(0.0);
+    timed.min_by(|a, b| a.1.total_cmp(&b.1).then(launch(a.0).total_cmp(&launch(b.0)))).map(|(record, _)| record)
 }
 
 /// The fastest variant that is not a peer.

@@ -53,7 +53,7 @@ fn outcomes(cases: &[&[Record]]) -> [Column; 6] {
     let contests = || cases.iter().map(|case| Contest::of(case));
     let winners = cases.iter().map(|case| match Contest::of(case) {
         Some(contest) => contest.name(contest.winner),
-        None => format!("({})", distinct(case.iter().map(|record| spelling(record.status))).join(", ")),
+        None => statuses(case),
     });
     let next = contests().map(|contest| Some(contest?.name(contest?.next()?))).map(Option::unwrap_or_default);
     let over = |heading, is_other: fn(&Record) -> bool| {
@@ -64,13 +64,13 @@ fn outcomes(cases: &[&[Record]]) -> [Column; 6] {
     };
     let has_totals = cases.iter().any(|case| case[0].iterations.is_some());
     [
-        Column::text("winner", winners),
+        Column::text(if contests().any(|own| own.is_some()) { "winner" } else { "status" }, winners),
         Column::numbers(
             if has_totals { "total" } else { "median" },
             contests().map(|contest| contest?.winner.total_ms()),
             time,
         ),
-        Column::numbers("x next", contests().map(|contest| contest?.lead()), figure),
+        Column::numbers("x next", contests().map(|contest| contest?.lead()), figure).need(Need::High),
         Column::text("next", next).need(Need::Low),
         over("x baseline", |record| view::is(record, BASELINE)).need(Need::Low),
         over("x peer", |record| record.kind == Kind::Peer),
@@ -90,6 +90,14 @@ fn times(cases: &[&[Record]]) -> Vec<Column> {
     };
     let sides = distinct(timed().map(side));
     sides.iter().filter(|_| sides.len() > 1).map(column).collect()
+}
+
+/// Such as `2 ok, 1 skipped`.
+fn statuses(case: &[Record]) -> String {
+    let all = || case.iter().map(|record| spelling(record.status));
+    let counted =
+        distinct(all()).into_iter().map(|status| format!("{} {status}", all().filter(|own| *own == status).count()));
+    Vec::from_iter(counted).join(", ")
 }
 
 fn failures(case: &[Record]) -> String {

@@ -119,7 +119,7 @@ fn a_full_disk_leaves_whole_files() {
     assert!(run.unfinished && run.records.len() > 1 && run.records.iter().all(|record| record.status == Status::Ok));
     // The case that could not be saved is still shown.
     assert_eq!(
-        finished.stdout.lines().filter(|line| line.starts_with(" dense:") && line.ends_with("(ok)")).count(),
+        finished.stdout.lines().filter(|line| line.starts_with(" dense:") && line.ends_with(" 1 ok")).count(),
         run.records.len() + 1
     );
     assert_eq!(sandbox.list("full"), ["report.html", "results.csv", "results.json", "summary.md"]);

@@ -66,7 +66,7 @@ function use(page) {
     searched: enter("input", "SPMV csr"),
     rising: sorted(),
     falling: sorted(),
-    picked: enter("select[aria-label=variant]", "vector"),
+    picked: enter("select[aria-label=variant]", "auto"),
     none: enter("input", "spmv absent"),
   };
 }

@@ -54,7 +54,7 @@ fn chromium_shows_sorts_and_filters_the_page_wide_and_narrow_with_no_network() {
         // Enough for more rows than are shown at first.
         let skipped = run.records[0].clone().ended(Cause::Unsupported, "why");
         run.records.extend((0..500).map(|case| Record {
-            benchmark: "more".into(),
+            benchmark: "spmv-csr-more".into(),
             case: case.to_string(),
             ..skipped.clone()
         }));
@@ -62,14 +62,14 @@ fn chromium_shows_sorts_and_filters_the_page_wide_and_narrow_with_no_network() {
     add_pictures(&sandbox);
     sandbox.kernelmark("report suite hostile long --out both");
     let records = ["suite", "hostile", "long"].map(|name| sandbox.stored(name).records).concat();
-    let of_spmv = || records.iter().filter(|record| record.benchmark == "spmv-csr");
+    let of_spmv = || records.iter().filter(|record| record.benchmark.starts_with("spmv-csr"));
     let mut times = Vec::from_iter(of_spmv().filter_map(|record| record.median_ms()));
     times.sort_by(f64::total_cmp);
     let expected = json!({
         "overflow": 0, "clipped": 0, "loaded": 0, "scripts": 1, "pictures": [1], "drawn": true,
         "first": 500, "all": records.len(), "searched": of_spmv().count(),
         "rising": times, "falling": Vec::from_iter(times.iter().rev()),
-        "picked": of_spmv().filter(|record| record.variant == "vector").count(), "none": 0,
+        "picked": of_spmv().filter(|record| record.variant == "auto").count(), "none": 0,
     });
     assert_eq!(probed(&sandbox), [expected.clone(), expected]);
 }

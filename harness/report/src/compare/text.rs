@@ -72,7 +72,7 @@ fn sheet<'a>(rows: impl Iterator<Item = &'a Row>) -> Sheet {
     };
     let headings = ["device", "benchmark", "case", "variant", "#A", "#B", "#B / A", "#interval", "verdict", "note"];
     let sheet = Sheet::new(headings, rows.map(cells));
-    sheet.needing(Need::Note, &["note"]).needing(Need::High, &["A", "B", "interval"])
+    sheet.needing(Need::Note, &["note"]).needing(Need::Pair, &["A", "B"]).needing(Need::High, &["interval"])
 }
 
 impl Comparison {

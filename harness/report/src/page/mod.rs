@@ -159,7 +159,9 @@ fn about(section: Section) -> (&'static str, &'static str) {
     match section {
         Section::History => ("History", "Each row over the runs of one device, oldest first. A cross is a failure."),
         Section::Devices => ("Device against device", "Each device's fastest variant on each case, peers aside."),
-        Section::Sizes => ("Throughput against size", "A mark that would hide another is moved aside."),
+        Section::Sizes => {
+            ("Throughput against size", "Against the size in the cases' names, where one number tells them apart.")
+        }
         Section::Rivals => {
             ("Algorithm against algorithm", "With the memory that each needs beyond its inputs and outputs.")
         }

@@ -76,6 +76,9 @@ impl Gallery<'_> {
     fn add(&mut self, subject: Subject, kind: &str, section: Section, title: &str, draw: impl FnOnce(&mut Picture)) {
         let mut picture = Picture::new(self.medium, title, subject.place);
         draw(&mut picture);
+        if picture.has_moved_marks {
+            picture.remark("A mark that would hide another is moved sideways", picture.columns());
+        }
         let device = subject.unit.map(|unit| format!("-device{}", unit.number)).unwrap_or_default();
         let stem = folder_name(&format!("{}{device}-{kind}", subject.stem)).display().to_string();
         let page = *self.pages.entry(stem.clone()).and_modify(|pages| *pages += 1).or_insert(1);

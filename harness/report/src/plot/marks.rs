@@ -23,7 +23,7 @@ pub(super) struct Row {
 /// Each heading has two lines. A narrow picture has no columns of text.
 pub(super) fn draw(picture: &mut Picture, rows: &[Row], headings: &[[String; 2]], axis: &Axis) {
     let ([margin, right], is_narrow) = (picture.columns(), picture.medium.is_narrow());
-    let (height, headings) = if is_narrow { (20, &[][..]) } else { (28, headings) };
+    let (height, headings) = if is_narrow { (24, &[][..]) } else { (28, headings) };
     let marks = || rows.iter().flat_map(|row| &row.marks);
     picture.legend(marks().map(|mark| (mark.name.clone(), mark.style)), [margin, right]);
     let width = |(at, heading): (usize, &[String; 2])| {

@@ -9,7 +9,8 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use std::io;
 
 pub(super) const MARGIN: i32 = 14;
-/// Marks nearer than this hide each other, and no more than so many are kept apart.
+/// Marks nearer than the first hide each other, and are moved in steps of the second, if they are no more than the third.
+const HIDDEN: i32 = 5;
 const APART: i32 = 8;
 const MOST_APART: usize = 200;
 
@@ -62,6 +63,8 @@ pub(super) struct Picture {
     slanted: String,
     /// Its titles, headings and remarks, which a paper has in the caption alone.
     pub caption: Vec<String>,
+    /// Whether any mark is beside its value.
+    pub has_moved_marks: bool,
     /// The first row that is still free.
     pub y: i32,
 }
@@ -70,7 +73,8 @@ impl Picture {
     /// `subject` is what was measured, and `place` where.
     pub fn new(medium: Medium, subject: &str, place: &str) -> Self {
         let caption = vec![subject.into(), place.into()];
-        let mut picture = Self { medium, elements: Vec::new(), slanted: String::new(), caption, y: 4 };
+        let mut picture =
+            Self { medium, elements: Vec::new(), slanted: String::new(), caption, has_moved_marks: false, y: 4 };
         if !medium.is_paper() {
             let room = picture.right() - MARGIN;
             picture.text(&text::fit(subject, 17.0, room), (MARGIN, 20), 17.0, HPos::Left);
@@ -208,7 +212,7 @@ impl Picture {
             let is_free = |at: &Point| {
                 placed
                     .iter()
-                    .all(|(other, its)| *its == style || (at.0 - other.0).abs().max((at.1 - other.1).abs()) >= APART)
+                    .all(|(other, its)| *its == style || (at.0 - other.0).abs().max((at.1 - other.1).abs()) >= HIDDEN)
             };
             let steps = (0..=reach).flat_map(|step| [step, -step]).filter(|_| marks.len() <= MOST_APART);
             let at =
@@ -216,6 +220,7 @@ impl Picture {
             if at != (x, y) && across != 0 {
                 self.line([(x, y), at], INK, 1);
             }
+            self.has_moved_marks |= at != (x, y) && across != 0;
             placed.push((at, style));
         }
         placed.into_iter().for_each(|(at, style)| self.mark(at, style));

@@ -1,5 +1,6 @@
 //! Text measured in the embedded font, which is as wide as any that a viewer is likely to use for an SVG.
 
+use crate::quantity::words;
 use kernelmark_model::text::printable;
 use std::sync::LazyLock;
 use ttf_parser::Face;
@@ -28,12 +29,13 @@ pub(super) fn widest<'a>(texts: impl Iterator<Item = &'a String>, limit: i32) ->
 /// The text in lines that fit in `room`, as far as its words do.
 pub(super) fn lines(text: &str, room: i32) -> Vec<String> {
     let mut lines = Vec::<String>::new();
-    for word in text.split(' ') {
+    for word in words(text) {
         match lines.last_mut() {
-            Some(line) if width(&format!("{line} {word}"), SIZE) <= room => *line += &format!(" {word}"),
+            Some(line) if width(&format!("{line}{}", word.trim_end()), SIZE) <= room => *line += word,
             _ => lines.push(word.into()),
         }
     }
+    lines.iter_mut().for_each(|line| line.truncate(line.trim_end().len()));
     lines
 }
 

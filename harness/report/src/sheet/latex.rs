@@ -6,18 +6,18 @@ use crate::screen::Screen;
 use kernelmark_model::text::printable;
 use std::borrow::Cow;
 
-/// The width of a digit in `\footnotesize`. Letters are narrower on the whole.
-const POINTS_IN_A_DIGIT: f64 = 4.25;
+/// The mean width of a character in such a table.
+const POINTS_IN_A_CHARACTER: f64 = 4.0;
 
 /// It has the rules of booktabs where that is loaded.
-const PREAMBLE: &str = r"\begingroup\footnotesize\setlength{\tabcolsep}{4pt}%
+const PREAMBLE: &str = r"\begingroup\footnotesize\setlength{\tabcolsep}{3.5pt}%
 \providecommand{\toprule}{\hline}\providecommand{\midrule}{\hline}\providecommand{\bottomrule}{\hline}%
 ";
 
 impl Sheet {
     /// For a column of so many points, with the columns that fit or, if it must be `whole`, in several parts.
     pub(crate) fn latex(&self, points: f64, whole: bool) -> String {
-        let screen = Screen { verbose: whole, ..Screen::of(Some((points / POINTS_IN_A_DIGIT) as usize)) };
+        let screen = Screen { verbose: whole, ..Screen::of(Some((points / POINTS_IN_A_CHARACTER) as usize)) };
         let part = |part: Part| {
             let lines = |row: Option<usize>| {
                 let line = |pieces: Vec<Cow<str>>| {

@@ -1,6 +1,7 @@
 //! Fitting a table to a width.
 
 use super::{Column, Need, Sheet};
+use crate::quantity::words;
 use crate::screen::{Screen, wrapped};
 use console::measure_text_width;
 use std::borrow::Cow;
@@ -23,8 +24,7 @@ impl<'a> Shown<'a> {
         let texts = || column.cells.iter().chain([&column.heading]);
         let width = texts().map(|text| measure_text_width(text)).max().unwrap_or(0);
         // A further line is indented.
-        let word =
-            texts().flat_map(|text| text.split_inclusive([' ', ','])).map(|word| measure_text_width(word.trim()) + 1);
+        let word = texts().flat_map(|text| words(text)).map(|word| measure_text_width(word.trim()) + 1);
         Self { column, width, least: if column.numeric { width } else { word.max().unwrap_or(0).min(SNUG).min(width) } }
     }
 
@@ -62,7 +62,11 @@ impl Sheet {
             if !fits(&without(&shown, Need::Low), usize::MAX) {
                 shown = without(&shown, Need::Together);
             }
-            for (need, limit) in [(Need::Low, usize::MAX), (Need::Medium, usize::MAX), (Need::High, SNUG)] {
+            for need in [Need::Low, Need::Medium, Need::Pair, Need::High] {
+                let limit = if need > Need::Medium { SNUG } else { usize::MAX };
+                if need == Need::Pair && !fits(&shown, limit) {
+                    shown = without(&shown, need);
+                }
                 while !fits(&shown, limit)
                     && let Some(last) = shown.iter().rposition(|own| own.column.need == need)
                 {

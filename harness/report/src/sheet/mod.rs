@@ -41,7 +41,9 @@ pub(crate) enum Need {
     Note,
     Low,
     Medium,
-    /// Long text is wrapped before it goes.
+    /// Long text is wrapped before these go, which they do at once.
+    Pair,
+    /// It is wrapped before this goes too.
     High,
     Always,
 }
