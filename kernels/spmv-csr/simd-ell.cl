@@ -4,11 +4,12 @@
 // the others are gathered. An item is some steps and the place for their sums. Its lanes are either different rows, or
 // turns along one long row. simd-ell/format.cl has the layout, and prepare/simd-ell.cl makes it from CSR.
 //
-// Work-item i has the items from bounds[i] up to bounds[i + 1]. Rows too long for one come in pieces, and whoever
+// Share i has the items from bounds[i] up to bounds[i + 1]. Rows too long for one come in pieces, and whoever
 // finishes a row's last piece adds them all up, in their order, so there is one launch and its result never varies.
 
 #include "spmv-csr/simd-ell/format.cl"
 #include "spmv-csr/simd-ell/numbers.cl"
+#include "spmv-csr/simd-ell/queues.cl"
 
 // How far ahead of a step its values are asked for, in bytes.
 #define AHEAD 2048
@@ -91,7 +92,10 @@ static HOT void multiply(global const Numbers *step, global const uint *word, gl
 }
 
 kernel void simd_ell(global const Number *restrict values, global const uint *restrict words,
-                     global const uint2 *restrict bounds, VECTORS, global uint *slots) {
-    const uint2 from = bounds[get_global_id(0)], to = bounds[get_global_id(0) + 1];
-    multiply((global const Numbers *)values + from.x, words + from.y, words + to.y, x, y, (global Slot *)slots);
+                     global const uint2 *restrict bounds, VECTORS, global uint *slots, global uint *queues, uint each) {
+    Dealer dealer = {queues, each, own_queue(), 0};
+    for (uint share; take_share(&dealer, &share);) {
+        const uint2 from = bounds[share], to = bounds[share + 1];
+        multiply((global const Numbers *)values + from.x, words + from.y, words + to.y, x, y, (global Slot *)slots);
+    }
 }

@@ -40,7 +40,7 @@ INLINE bool is_wide(uint lowest, uint highest) {
     return highest - lowest > USHRT_MAX;
 }
 
-// The work before a place, by which work-items get equal shares.
+// The work before a place, by which the items are cut into equal shares.
 INLINE ulong work(uint2 at) {
     return 8 * (ulong)at.x + at.y;
 }

@@ -12,6 +12,8 @@ const STEP: usize = 16;
 const WINDOW_ENTRIES: usize = 32768;
 /// The least and the most entries that rows are cut into pieces of. An item counts its steps in 14 bits.
 const PIECE: [usize; 2] = [1024, 65536];
+/// The words between the queues of `simd-ell/queues.cl`.
+const QUEUE_GAP: usize = 32;
 /// The most rows and entries together, so that 32 bits can count the words of `simd-ell`.
 const LARGEST: usize = 1 << 30;
 
@@ -24,10 +26,10 @@ pub(crate) fn simd<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result
 pub(crate) fn simd_ell<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
     require!(setup.device().is_cpu(), "is for CPUs");
     let pattern = operands.pattern;
-    let (rows, entries) = (pattern.rows(), pattern.entries());
+    let (rows, entries, cores) = (pattern.rows(), pattern.entries(), setup.device().compute_units);
     require!(rows + entries <= LARGEST, "takes at most 2^30 rows and entries together");
     let params = setup.params("spmv-csr/simd-ell", &[("window", WINDOW_ENTRIES / (entries / rows).max(1))])?;
-    let (shares, windows) = (params["runs"] * setup.device().compute_units, rows.div_ceil(params["window"]));
+    let (shares, windows) = (params["runs"] * cores, rows.div_ceil(params["window"]));
     let piece = (entries / shares / 2).clamp(PIECE[0], PIECE[1]);
     let packing = operands.program(setup, "prepare/simd-ell", Defines::new())?;
     let program = operands.program(setup, "simd-ell", Defines::new().with("GATHER", params["gather"]))?;
@@ -48,5 +50,11 @@ pub(crate) fn simd_ell<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Re
     setup.describe(format!("{:.1} bytes for each entry", bytes as f64 / entries.max(1) as f64));
     let (x, y) = (operands.x(setup)?, operands.y(setup)?);
     let slots = setup.counters(2 * (entries / piece) * (1 + operands.number_bytes() / 4))?;
-    setup.launch(&program, "simd_ell", Grid::groups([shares], [1]), &[&values, &words, &bounds, &x, &y, &slots])
+    let (queues, each) = (setup.counters(QUEUE_GAP * (cores + 1))?, params["runs"] as u32);
+    setup.launch(
+        &program,
+        "simd_ell",
+        Grid::groups([cores], [1]),
+        &[&values, &words, &bounds, &x, &y, &slots, &queues, &each],
+    )
 }
