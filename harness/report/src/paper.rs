@@ -15,9 +15,8 @@ use std::path::Path;
 
 /// The document's name.
 pub const PREVIEW: &str = "kernelmark-preview.tex";
-/// The most cases in one table, which cannot run over a page, and the most that each get one of totals.
+/// The most cases in one table, which cannot run over a page.
 const ROWS: usize = 24;
-const TOTALS: usize = 40;
 
 struct Table {
     /// Its file name without an extension.
@@ -117,7 +116,7 @@ fn tables_of(unit: &Unit, points: f64) -> Vec<Table> {
                 );
             }
             let totals = cases.iter().filter_map(|case| Some((case, winners::by_launches(Contest::of(case)?)?)));
-            for (page, (case, sheet)) in totals.take(TOTALS).enumerate() {
+            for (page, (case, sheet)) in totals.take(view::DETAILED_CASES).enumerate() {
                 let about = vec![case[0].case.clone(), "The winner by preparation + launches".into()];
                 add(task, "totals", page, about, sheet.latex(points, false));
             }

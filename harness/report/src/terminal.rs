@@ -203,7 +203,8 @@ mod tests {
     #[test]
     fn the_answer_numbers_devices_where_their_names_have_no_room() {
         let runs = ["one", "two"].map(|label| Run { label: label.into(), ..run_of(case("a", 1.0, None)[4..].into()) });
-        insta::assert_snapshot!([80, 120].map(|width| Screen::of(Some(width)).report(&Report::merged(&runs))).concat());
+        let texts = [80, 120].map(|width| Screen::of(Some(width)).report(&Report::merged(&runs)));
+        insta::assert_snapshot!(texts.concat());
     }
 
     #[test]

@@ -8,6 +8,8 @@ use kernelmark_model::{AUTO, Kind, Record, Status};
 pub(super) const BASELINE: &str = "baseline";
 /// More cases than this get one table together, in place of one each.
 pub(super) const FEW_CASES: usize = 4;
+/// The most cases that each get a table and a plot of their totals, or a picture of their input.
+pub(super) const DETAILED_CASES: usize = 40;
 
 /// The records of each benchmark on each device.
 pub(super) fn tasks(records: &[Record]) -> impl Iterator<Item = &[Record]> {

@@ -58,7 +58,7 @@ function use(page) {
     const times = [...rows].map((row) => Number(row.cells[median].dataset.value));
     return times.slice(0, times.findIndex(Number.isNaN));
   };
-  const first = rows.length;
+  const first = table.checkVisibility() ? rows.length : 0;
   /** @type {HTMLButtonElement} */ (page.querySelector(".filters button")).click();
   return {
     first,

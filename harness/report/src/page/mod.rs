@@ -102,7 +102,7 @@ fn on_unit(unit: &Unit, all: &[Record], group: &[&[Record]], plots: &[Plot], pic
         winners => (cases.len() > 1).then(|| winners::by_case(all, &names)),
         skips => case::skips(all, false).filter(|_| !is_few),
         cases => cases.iter().filter(|_| is_few).map(table).collect::<Value>(),
-        totals => cases.iter().filter_map(totals).collect::<Value>(),
+        totals => cases.iter().filter_map(totals).take(view::DETAILED_CASES).collect::<Value>(),
         made => cases.iter().filter_map(|case| pictures.of(unit, case)).collect::<Value>(),
         sections => sections(plots, is_own),
     }

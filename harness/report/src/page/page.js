@@ -106,6 +106,7 @@ function addFilters(table, headings, rows) {
   filters.append(search, ...menus.map(({ menu }) => menu), count, all);
   table.parentElement?.before(filters);
   show();
+  table.classList.add("filtered");
   return show;
 }
 

@@ -16,9 +16,8 @@ use std::io;
 /// The bars and the cases on one picture. More go on further pictures.
 const BARS_PER_PAGE: usize = 48;
 const CASES_PER_PAGE: usize = 40;
-/// The most cases that each get a ladder, those that do if they have a picture of their input, and those that have a grid.
+/// The most cases that each get a ladder if they have no picture of their input, and the most that have a grid.
 const LADDERS: usize = 8;
-const PREVIEWS: usize = 40;
 const GRID: usize = 3 * CASES_PER_PAGE;
 
 struct Gallery<'a> {
@@ -186,7 +185,7 @@ impl Gallery<'_> {
         }
         let contests = cases.iter().filter_map(|case| Contest::of(case));
         let contests = contests.filter(|own| own.winner.iterations.is_some() && own.has_preparation());
-        for page in Vec::from_iter(contests.take(PREVIEWS)).chunks(curves) {
+        for page in Vec::from_iter(contests.take(view::DETAILED_CASES)).chunks(curves) {
             let draw = |picture: &mut Picture| iterations::draw(picture, page, &leading, styles);
             add("iterations", Section::Iterations, "the total against the launches", &draw);
         }
@@ -212,7 +211,7 @@ impl Gallery<'_> {
         {
             add("stages", Section::Stages, "stages", &|picture| stages::draw(picture, &records, styles));
         }
-        let most = if preview::of(task).is_some() && !is_paper { PREVIEWS } else { LADDERS };
+        let most = if preview::of(task).is_some() && !is_paper { view::DETAILED_CASES } else { LADDERS };
         for page in cases.chunks(ladders).filter(|_| cases.len() <= most && !(is_paper && cases.len() == 1)) {
             let draw = |picture: &mut Picture| page.iter().for_each(|case| bars::draw_case(picture, case, styles));
             add("variants", Section::Variants, "every variant", &draw);
