@@ -28,9 +28,14 @@ pub(crate) fn numbered(units: &[Unit]) -> Sheet {
     sheet(units, false, |unit| unit.number.to_string())
 }
 
-/// The same with names and ratios alone.
+/// What those numbers stand for.
+pub(crate) fn devices(units: &[Unit]) -> Vec<String> {
+    units.iter().filter(|_| units.len() > 1).map(|unit| format!("device {}: {}", unit.number, unit.label)).collect()
+}
+
+/// The numbered one, with names and ratios alone.
 pub(crate) fn brief(units: &[Unit]) -> Sheet {
-    sheet(units, true, |unit| unit.label.clone())
+    sheet(units, true, |unit| unit.number.to_string())
 }
 
 fn sheet(units: &[Unit], is_brief: bool, name: fn(&Unit) -> String) -> Sheet {

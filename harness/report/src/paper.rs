@@ -37,7 +37,7 @@ pub fn write(report: &Report, styles: &Styles, points: f64, folder: &Path, overw
 
 fn files(report: &Report, styles: &Styles, points: f64) -> io::Result<Vec<(String, Vec<u8>)>> {
     let plots = plot::plots(report, styles, Medium::Paper(points))?;
-    let caption = [report.title()].into_iter().chain(answer::payoffs(&report.units)).collect();
+    let caption = [vec![report.title()], answer::devices(&report.units), answer::payoffs(&report.units)].concat();
     let mut tables =
         vec![Table { name: "answer".into(), caption, latex: answer::brief(&report.units).latex(points, false) }];
     tables.extend(report.units.iter().flat_map(|unit| tables_of(unit, points)));

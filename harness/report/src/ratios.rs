@@ -47,7 +47,7 @@ pub(crate) fn of_winners(records: &[Record]) -> Vec<String> {
         distinct(winners.iter()).into_iter().map(|name| (name, winners.iter().filter(|own| *own == name).count())),
     );
     wins.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    let wins = Vec::from_iter(wins.iter().map(|(name, count)| format!("{name} {count}"))).join(", ");
+    let wins = Vec::from_iter(wins.iter().map(|(name, count)| format!("{name} ({count})"))).join(", ");
     let wins = (winners.len() > 1).then(|| format!("wins in {} cases: {wins}", winners.len()));
     counted(records, wins.into_iter().chain(wholes(records, with_the_best)))
 }
@@ -164,7 +164,7 @@ mod tests {
         assert_eq!(of_task(&task), ["all 5 parts of net take 13.0 ms with x"]);
         assert_eq!(
             of_winners(&task),
-            ["wins in 3 cases: x 2, y 1", "all 5 parts of net take 11.5 ms with the best variant for each"]
+            ["wins in 3 cases: x (2), y (1)", "all 5 parts of net take 11.5 ms with the best variant for each"]
         );
         assert_eq!([of_task(&task[..2]), of_winners(&task[..2])].concat(), [""; 0]);
     }

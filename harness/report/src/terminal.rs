@@ -115,10 +115,10 @@ impl Screen {
     /// Where there is little room, the devices are listed first and go by their numbers.
     fn answers(self, units: &[Unit]) -> String {
         let is_tight = self.wraps && units.len() > 1 && units.iter().any(|unit| unit.label.len() + ANSWER > self.width);
-        let key = units.iter().filter(|_| is_tight).map(|unit| format!("device {}: {}", unit.number, unit.label));
+        let key = if is_tight { answer::devices(units) } else { Vec::new() };
         let table = if is_tight { answer::numbered(units) } else { answer::answers(units) }.terminal(self);
-        let [above, below] = [Vec::from_iter(key), answer::payoffs(units)]
-            .map(|lines| String::from_iter(lines.iter().map(|line| self.paragraph(line))));
+        let [above, below] =
+            [key, answer::payoffs(units)].map(|lines| String::from_iter(lines.iter().map(|line| self.paragraph(line))));
         above + &table + &below
     }
 
