@@ -4,7 +4,7 @@ use super::quantity::{launches, preparation_and, time};
 use super::view::{self, BASELINE};
 use kernelmark_model::stats::median_uncertainty;
 use kernelmark_model::text::figure;
-use kernelmark_model::{Kind, Record};
+use kernelmark_model::{Kind, Record, spell};
 
 /// The timed records of one case, which may be of several benchmarks.
 #[derive(Clone, Copy)]
@@ -46,6 +46,14 @@ impl<'a> Contest<'a> {
         match record.kind != Kind::Peer && self.case.iter().any(|other| other.benchmark != record.benchmark) {
             true => format!("{} {}", record.benchmark, record.concrete_variant()),
             false => record.concrete_variant().into(),
+        }
+    }
+
+    /// The same with the parameters of `auto`, if the variant's own row has others.
+    fn full_name(self, record: &Record) -> String {
+        match !record.chosen_params.is_empty() && view::named(self.case, record.concrete_variant()).is_some() {
+            true => format!("{}[{}]", self.name(record), spell(&record.chosen_params)),
+            false => self.name(record),
         }
     }
 
@@ -107,13 +115,13 @@ impl<'a> Contest<'a> {
 
     /// That as a sentence.
     pub fn payoff(self) -> Option<String> {
-        let (from, name, reigns) = (self.pays_from()?, self.name(self.winner), self.reigns());
+        let (from, name, reigns) = (self.pays_from()?, self.full_name(self.winner), self.reigns());
         Some(match reigns[..] {
             [.., (_, before), _] => format!(
                 "{name} pays for its preparation of {} from {} on; just before, {} wins",
                 time(self.winner.costs.prepare_ms),
                 launches(from),
-                self.name(before)
+                self.full_name(before)
             ),
             _ => format!("with preparation counted, {name} wins from the first launch on"),
         })
@@ -121,7 +129,8 @@ impl<'a> Contest<'a> {
 
     /// Every change of winner, such as `scalar from 1, tiles from 340`.
     pub fn succession(self) -> String {
-        Vec::from_iter(self.reigns().iter().map(|(from, own)| format!("{} from {from}", self.name(own)))).join(", ")
+        Vec::from_iter(self.reigns().iter().map(|(from, own)| format!("{} from {from}", self.full_name(own))))
+            .join(", ")
     }
 }
 
@@ -150,6 +159,14 @@ mod tests {
                 prop_assert!(case.iter().all(|other| total(ruler) <= total(other)));
             }
         }
+    }
+
+    #[test]
+    fn a_variant_that_wins_again_with_other_parameters_is_told_apart() {
+        let chosen_params = [("x.tile".into(), 2)].into();
+        let mut auto = Record { chosen: Some("x".into()), chosen_params, ..timed("a", "auto", 1.0) };
+        auto.costs.prepare_ms = 5.0;
+        assert_eq!(Contest::of(&[timed("a", "x", 2.0), auto]).unwrap().succession(), "x from 1, x[tile=2] from 5");
     }
 
     #[test]
