@@ -9,8 +9,7 @@ use kernelmark_model::{Cache, Kind, Result, Timer};
 use std::time::{Duration, Instant};
 
 /// The longest pause before the next variant is timed. A threaded host library spins for about this long after its last
-/// call. Tensor cores draw so much power that the card lowers its clock, and get a pause of this many times their time,
-/// unless the clock can be read.
+/// call. Tensor cores draw so much power that the card lowers its clock, and get a pause of this many times their time.
 const SETTLE: Duration = Duration::from_millis(120);
 const COOLING: f64 = 2.4;
 
@@ -77,13 +76,11 @@ impl Execution<'_> {
         Ok(Launched { ms, longest_ms, wall_ms, spent_ms: since(begun), checking_ms: 0.0, gauges, state })
     }
 
-    /// Waits until earlier variants can no longer slow the next.
+    /// Waits until earlier variants can no longer slow the next. NVML tells of a falling clock too late to spare the pause.
     pub(super) fn settle(&mut self) {
-        let settled_at = self.state.settled_at.take().filter(|at| *at > Instant::now());
-        let has_recovered = self.card.as_mut().is_some_and(|card| card.recover(settled_at.is_some()));
-        if let Some(at) = settled_at.filter(|_| !has_recovered || self.device.info.is_cpu()) {
-            std::thread::sleep(at.saturating_duration_since(Instant::now()));
-        }
+        let settled_at = self.state.settled_at.take();
+        std::thread::sleep(settled_at.map_or(Duration::ZERO, |at| at.saturating_duration_since(Instant::now())));
+        self.card.iter_mut().for_each(|card| card.recover(settled_at.is_some()));
     }
 
     /// Tells the parent how long `commands` may take. They are given a function that stops or restarts that count.

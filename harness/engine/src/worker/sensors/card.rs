@@ -43,14 +43,14 @@ impl Card {
         self.recovery.is_slowed && self.recovery.is_worth_waiting()
     }
 
-    /// Waits for the clock, if the last launch was slowed or the clock is `in_doubt`. Returns whether it is back.
-    pub fn recover(&mut self, in_doubt: bool) -> bool {
+    /// Waits for the clock, if the last launch was slowed or the clock is `in_doubt`.
+    pub fn recover(&mut self, in_doubt: bool) {
         let is_due = (in_doubt || self.recovery.is_slowed) && self.recovery.is_worth_waiting();
-        let Some(states) = is_due.then(|| self.watch()).flatten() else { return false };
+        let Some(states) = is_due.then(|| self.watch()).flatten() else { return };
         self.recovery.wait(|limit| {
             let began = Instant::now();
             (states.recv_timeout(limit).ok(), began.elapsed())
-        })
+        });
     }
 }
 
@@ -87,7 +87,7 @@ impl Recovery {
     }
 
     /// `next` gives a reading unless none comes within a limit, and the time that it took.
-    fn wait(&mut self, mut next: impl FnMut(Duration) -> (Option<State>, Duration)) -> bool {
+    fn wait(&mut self, mut next: impl FnMut(Duration) -> (Option<State>, Duration)) {
         while !self.allowance.is_zero() {
             let (state, waited) = next(self.allowance);
             self.allowance = self.allowance.saturating_sub(waited);
@@ -95,13 +95,12 @@ impl Recovery {
                 Some(state) if self.slows(state) => {}
                 Some(_) => {
                     self.is_slowed = false;
-                    return true;
+                    return;
                 }
                 None => break,
             }
         }
         (self.is_stuck, self.usual_mhz) = (true, 0);
-        false
     }
 }
 
@@ -120,11 +119,11 @@ mod tests {
     /// Whether the clock comes back, and after how many readings. The last of `states` repeats.
     fn wait(recovery: &mut Recovery, states: &[State]) -> (bool, usize) {
         let mut count = 0;
-        let is_back = recovery.wait(|limit| {
+        recovery.wait(|limit| {
             count += 1;
             (states.get(count - 1).or(states.last()).copied(), STEP.min(limit))
         });
-        (is_back, count)
+        (!recovery.is_stuck, count)
     }
 
     fn after(states: &[State]) -> Recovery {
