@@ -1,6 +1,8 @@
 //! Made-up results for the tests of every crate.
 
-use crate::{DeviceInfo, DeviceKind, FORMAT, Peaks, Record, Run, Status, Timer, Timing, Work};
+use crate::{
+    Counter, DeviceInfo, DeviceKind, FORMAT, Peaks, Power, Record, Run, Status, Sustained, Timer, Timing, Work,
+};
 
 /// A portable variant that took these times.
 pub fn sampled(case: &str, variant: &str, samples_ms: Vec<f64>) -> Record {
@@ -18,6 +20,12 @@ pub fn sampled(case: &str, variant: &str, samples_ms: Vec<f64>) -> Record {
 
 pub fn timed(case: &str, variant: &str, ms: f64) -> Record {
     sampled(case, variant, vec![ms; 20])
+}
+
+/// A thousand launches without a gap.
+pub fn sustained(ms: f64, watts: f64) -> Sustained {
+    let power = Some(Power { watts, counter: Counter::Nvml });
+    Sustained { ms, launches: 1000, seconds: ms, clock: None, power, unmetered: String::new() }
 }
 
 /// A run of these records on one GPU.

@@ -6,7 +6,7 @@ use super::view::{self, BASELINE};
 use crate::contest::Contest;
 use bytesize::ByteSize;
 use kernelmark_model::text::{distinct, figure, spelling};
-use kernelmark_model::{Cause, Doubt, Kind, Record, Status};
+use kernelmark_model::{Cause, Clock, Doubt, Kind, Record, Status};
 
 /// A time within this factor of an empty kernel's says more about launching than about the kernel.
 const NEAR_THE_FLOOR: f64 = 2.0;
@@ -74,6 +74,7 @@ pub(crate) fn measurements(entries: &[Entry]) -> Vec<Column> {
         over("x peer", |case| view::fastest_of(case, Kind::Peer)),
         of("of roof", &Record::share_of_roof, &percent).need(Need::Medium),
         Column::text("roof", records().map(|record| spelling(record.roof.map(|roof| roof.limit)))).need(Need::Low),
+        of("MHz", &|record| Some(record.clock.as_ref()?.mhz), &figure).need(Need::Verbose),
         of("workspace", &|record| cost(record, record.costs.workspace_bytes as f64), &|bytes| {
             ByteSize(bytes as u64).to_string()
         })
@@ -99,6 +100,7 @@ fn caveats(record: &Record) -> impl Iterator<Item = &str> {
         (true, &record.build_options),
         (record.looser_bound, "looser bound"),
         (record.timing.as_ref().is_some_and(|timing| timing.clock_fault.is_some()), "by the host's clock"),
+        (record.clock.as_ref().is_some_and(Clock::is_throttled), "throttled"),
         (is_launch, "near the launch floor"),
     ];
     marks.into_iter().filter(|(applies, text)| *applies && !text.is_empty()).map(|(_, text)| text)

@@ -1,6 +1,6 @@
 //! `results.csv`: a row for each device, case and variant.
 
-use super::view;
+use super::{energy, view};
 use kernelmark_model::text::spelling;
 use kernelmark_model::{Claim, Record, Run, Status, Study};
 use std::io::Write;
@@ -69,10 +69,27 @@ const CONTEXT: [&str; 18] = [
     "total_ms",
 ];
 
+/// The last columns.
+const ENERGY: &[Column] = &[
+    ("clock_mhz", |r| number(r.clock.as_ref().map(|clock| clock.mhz))),
+    ("throttled", |r| energy::throttle(r.clock.as_ref())),
+    ("sustained_ms", |r| number(r.sustained.as_ref().map(|steady| steady.ms))),
+    ("sustained_gflops", |r| number(energy::steady_gflops(r))),
+    ("sustained_clock_mhz", |r| number(r.sustained.as_ref().and_then(|steady| Some(steady.clock.as_ref()?.mhz)))),
+    ("sustained_throttled", |r| energy::throttle(r.sustained.as_ref().and_then(|steady| steady.clock.as_ref()))),
+    ("busy", |r| number(r.sustained.as_ref().map(|steady| steady.busy()))),
+    ("watts", |r| number(r.sustained.as_ref().and_then(|steady| Some(steady.power?.watts)))),
+    ("joules", |r| number(r.joules())),
+    ("gflop_per_joule", |r| number(energy::work_per_joule(r).map(|[gflop, _]| gflop))),
+    ("gb_per_joule", |r| number(energy::work_per_joule(r).map(|[_, gb]| gb))),
+    ("energy_counter", |r| spelling(energy::counter(r))),
+];
+
 /// Writes the headings and every row.
 pub fn write(runs: &[Run], out: &mut dyn Write) -> std::io::Result<()> {
     let mut writer = csv::Writer::from_writer(&mut *out);
-    writer.write_record(COLUMNS.iter().map(|(name, _)| *name).chain(CONTEXT))?;
+    let names = |columns: &'static [Column]| columns.iter().map(|(name, _)| *name);
+    writer.write_record(names(COLUMNS).chain(CONTEXT).chain(names(ENERGY)))?;
     writer.flush()?;
     drop(writer);
     runs.iter().try_for_each(|run| write_rows(run, &run.records, out))
@@ -104,7 +121,8 @@ pub(crate) fn write_rows(run: &Run, records: &[Record], out: &mut dyn Write) -> 
                 number(record.iterations),
                 number(record.iterations.and(record.total_ms())),
             ];
-            writer.write_record(COLUMNS.iter().map(|(_, value)| value(record)).chain(context))?;
+            let values = |columns: &'static [Column]| columns.iter().map(|(_, value)| value(record));
+            writer.write_record(values(COLUMNS).chain(context).chain(values(ENERGY)))?;
         }
     }
     writer.flush()

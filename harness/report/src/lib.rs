@@ -7,6 +7,7 @@ pub mod claims;
 pub mod compare;
 mod contest;
 pub mod csv;
+mod energy;
 pub mod facts;
 mod folder;
 mod page;

@@ -5,7 +5,7 @@ use super::plot::{self, Medium, Names, Plot, Styles};
 use super::quantity::{Measure, preparation_and};
 use super::sheet::{Column, Sheet, Tone, latex};
 use super::survey::Unit;
-use super::{Report, answer, csv, rivals, view, winners};
+use super::{Report, answer, csv, energy, rivals, view, winners};
 use kernelmark_model::files::{taken, write_atomically};
 use kernelmark_model::text::{distinct, folder_name, spelling};
 use kernelmark_model::{Error, Record, Result};
@@ -114,6 +114,11 @@ fn tables_of(unit: &Unit, points: f64) -> Vec<Table> {
                     [vec![about], shared.clone()].concat(),
                     times_of(cases, &names, measure).latex(points, true),
                 );
+            }
+            let sustained = cases.iter().filter(|case| case.iter().any(|record| record.sustained.is_some()));
+            for (page, case) in sustained.take(view::DETAILED_CASES).enumerate() {
+                let about = [vec![case[0].case.clone(), "Under sustained load".into()], energy::remarks(case)].concat();
+                add(task, "sustained", page, about, energy::sheet(case).latex(points, false));
             }
             let totals = cases.iter().filter_map(|case| Some((case, winners::by_launches(Contest::of(case)?)?)));
             for (page, (case, sheet)) in totals.take(view::DETAILED_CASES).enumerate() {

@@ -31,6 +31,10 @@ impl Measure {
         Self::among(&["MB/s", "GB/s", "TB/s"], 1, gbps)
     }
 
+    pub fn of_energy(joules: f64) -> Self {
+        Self::among(&["uJ", "mJ", "J", "kJ"], 2, joules)
+    }
+
     /// The number of these in a value.
     pub fn figure(self, value: f64) -> String {
         figure(value / self.size)
@@ -73,6 +77,10 @@ pub(crate) fn words(mut text: &str) -> impl Iterator<Item = &str> {
         (word, text) = text.split_at(end);
         (!word.is_empty()).then_some(word)
     })
+}
+
+pub(crate) fn energy(joules: f64) -> String {
+    Measure::of_energy(joules).spell(joules)
 }
 
 /// A share as a whole percentage, or with one decimal where it is small.

@@ -5,7 +5,7 @@ use super::quantity::preparation_and;
 use super::screen::Screen;
 use super::sheet::Tone;
 use super::survey::{Unit, units};
-use super::{Report, answer, case, ratios, rivals, view, winners};
+use super::{Report, answer, case, energy, ratios, rivals, view, winners};
 use kernelmark_model::{Record, Run};
 
 /// The columns that the answer takes beside the names of devices.
@@ -42,7 +42,14 @@ impl Screen {
             text.extend(contest.payoff().map(|line| self.paragraph(&line)));
             text.extend(contest.sentence().map(|line| self.say(&line, Tone::Winner)));
         }
-        text + "\n"
+        text + &self.sustained(case) + "\n"
+    }
+
+    /// The table of `--sustained`, if that was given.
+    fn sustained(self, records: &[Record]) -> String {
+        let (sheet, remarks) = (energy::sheet(records), energy::remarks(records));
+        let remarks = String::from_iter(remarks.iter().map(|line| self.paragraph(line)));
+        if sheet.is_empty() { remarks } else { format!("\n{}{remarks}", sheet.terminal(self)) }
     }
 
     /// With their reasons, where those fit or are all there is to show.
@@ -95,6 +102,9 @@ impl Screen {
                 text.extend(
                     ratios::of_winners(&all).iter().map(|line| self.say(&format!("{name}: {line}"), Tone::Winner)),
                 );
+            }
+            if !(had_tables && self.shows_each_of(count)) {
+                text += &self.sustained(&all);
             }
             if text.is_empty() { text } else { text + "\n" }
         };

@@ -30,6 +30,8 @@ fn rows_have_their_clock_and_only_a_throttled_one_is_marked() {
         assert_eq!((finished.code, clock.map(|clock| clock.mhz), &records[0].sustained), (0, mhz, &None), "{card}");
         assert_eq!(clock.is_some_and(|clock| clock.reasons.contains(&Throttle::Power)), is_capped);
         assert_eq!(records[0].warnings.iter().any(|warning| warning.doubt == Doubt::Throttled), is_capped);
+        assert_eq!(finished.stdout.contains("throttled"), is_capped);
+        assert_eq!(sandbox.read("out/results.csv").contains(",1500.0,power,"), is_capped);
     }
 }
 
@@ -38,12 +40,16 @@ fn a_cards_energy_goes_to_its_kernels_and_not_to_a_peer_on_the_host() {
     let mut sandbox = with_card();
     for card in ["capped", "old"] {
         sandbox = sandbox.with("CARD", card);
-        let (_, records) = sandbox.run("spmv-csr stencil5:99 --quick --variant baseline,sprs --sustained=0.9");
+        let (finished, records) = sandbox.run("spmv-csr stencil5:99 --quick --variant baseline,sprs --sustained=0.9");
         let (own, peer) = (steady(&records[0]), steady(&records[1]));
         let power = own.power.unwrap_or_else(|| panic!("{own:?}"));
         assert!(power.counter == Counter::Nvml && (350.0..1400.0).contains(&power.watts), "{own:?}");
         assert_eq!(own.clock.as_ref().unwrap().is_throttled(), card == "capped");
         assert!(peer.power.is_none() && peer.clock.is_none() && peer.unmetered.contains("no RAPL counter"), "{peer:?}");
+        for text in [finished.stdout, sandbox.read("out/report.html")] {
+            assert!(["watts", "no energy of sprs"].iter().all(|words| text.contains(words)), "{text}");
+        }
+        assert!(sandbox.read("out/spmv-csr-device0-energy.svg").contains("J a launch"));
     }
 }
 
@@ -76,6 +82,7 @@ fn the_tuner_can_minimise_energy_and_keeps_those_winners_apart() {
         sandbox.run(&format!("{case} --tune --tune-budget 600 --objective energy --sustained=0.6"));
     assert_eq!(records[0].params["sgemm/baseline.tile"], 4, "{}", finished.stderr);
     assert!(records[0].trials[0].joules > records[0].joules());
+    assert!(sandbox.read("out/sgemm-device0-tuning-baseline.svg").contains("GFLOP/J"));
     let is_tuned = |arguments: &str| sandbox.run(&format!("{case} --check {arguments}")).1[0].tuned;
     assert_eq!([is_tuned(""), is_tuned("--objective energy")], [false, true]);
 }

@@ -7,7 +7,7 @@ use super::contest::Contest;
 use super::plot::{Plot, Section};
 use super::sheet::{Column, Sheet};
 use super::survey::Unit;
-use super::{Report, answer, claims, facts, ratios, rivals, view, winners};
+use super::{Report, answer, claims, energy, facts, ratios, rivals, view, winners};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use kernelmark_model::Record;
 use kernelmark_model::text::{distinct, printable, spelling};
@@ -103,6 +103,8 @@ fn on_unit(unit: &Unit, all: &[Record], group: &[&[Record]], plots: &[Plot], pic
         skips => case::skips(all, false).filter(|_| !is_few),
         cases => cases.iter().filter(|_| is_few).map(table).collect::<Value>(),
         totals => cases.iter().filter_map(totals).take(view::DETAILED_CASES).collect::<Value>(),
+        sustained => energy::sheet(all),
+        energy => Vec::from_iter(energy::remarks(all).iter().map(|line| printable(line))),
         made => cases.iter().filter_map(|case| pictures.of(unit, case)).collect::<Value>(),
         sections => sections(plots, is_own),
     }
@@ -168,6 +170,7 @@ fn about(section: Section) -> (&'static str, &'static str) {
         Section::Iterations => {
             ("The total against the launches", "The lowest curve wins. A square is where the winner changes.")
         }
+        Section::Energy => ("Energy against speed", "Under sustained load. Lower and further right is better."),
         Section::Ladder => ("The optimisation ladder", "Every variant on the largest case that most of them ran."),
         Section::Cases => (
             "Case by case",

@@ -3,7 +3,9 @@
 use super::cases::{self, Names};
 use super::picture::{Medium, Picture};
 use super::{Plot, Section, Styles};
-use super::{accuracy, bars, devices, grid, history, iterations, leaders, preview, profile, published, roofline};
+use super::{
+    accuracy, bars, devices, energy, grid, history, iterations, leaders, preview, profile, published, roofline,
+};
 use super::{sizes, stages, sweep, tuning};
 use crate::contest::Contest;
 use crate::survey::Unit;
@@ -188,6 +190,10 @@ impl Gallery<'_> {
         for page in Vec::from_iter(contests.take(view::DETAILED_CASES)).chunks(curves) {
             let draw = |picture: &mut Picture| iterations::draw(picture, page, &leading, styles);
             add("iterations", Section::Iterations, "the total against the launches", &draw);
+        }
+        let metered = cases.iter().copied().filter(|case| case.iter().any(|record| energy::point(record).is_some()));
+        for page in Vec::from_iter(metered.take(view::DETAILED_CASES)).chunks(curves) {
+            add("energy", Section::Energy, "energy against speed", &|picture| energy::draw(picture, page, styles));
         }
         for page in cases.chunks(rows).filter(|_| cases.len() > 1) {
             add("cases", Section::Cases, "case by case", &|picture| cases::draw(picture, page, names, named, styles));

@@ -5,6 +5,7 @@ mod axis;
 mod bars;
 mod cases;
 mod devices;
+mod energy;
 mod frame;
 mod gallery;
 mod grid;
@@ -45,6 +46,7 @@ pub(super) enum Section {
     Sizes,
     Rivals,
     Iterations,
+    Energy,
     Ladder,
     Cases,
     Grid,

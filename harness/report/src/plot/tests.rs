@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::Report;
-use kernelmark_model::fixtures::{peaks, run_of, sampled};
+use kernelmark_model::fixtures::{peaks, run_of, sampled, sustained};
 use kernelmark_model::text::distinct;
 use kernelmark_model::{Accuracy, Arithmetic, Attachment, Cache, Cause, Claim, Kind, Preview, Run, Stage, Study, Work};
 use proptest::prelude::*;
@@ -42,6 +42,7 @@ fn runs(cases: usize, name: &str, seed: u64) -> Vec<Run> {
             (record.iterations, record.costs.prepare_ms) = (Some(100), 1e-3 * spread(6.0));
             record.arithmetic = (kind == Kind::OpenclPtx).then_some(Arithmetic::SplitTf32);
             record.accuracy = Some(Accuracy { max_error: 0.0, norm_error: 1e-16 * spread(11.0) });
+            record.sustained = Some(sustained(ms, 700.0));
             record.roof = peaks().roof(&record, Cache::Warm);
             record.attachments.extend((case == 0).then(|| ("input".into(), Attachment::Preview(preview.clone()))));
             records.push(if variant == failing { record.ended(Cause::Mismatch, name) } else { record });
@@ -171,7 +172,7 @@ fn a_figure_for_a_paper_has_its_width_no_title_and_text_of_seven_points() {
 fn every_kind_is_drawn_and_any_name_stays_text_and_in_its_folder() {
     let plots = plots_of(&runs(9, "/../<b>&\u{1b}", 1), Medium::Screen);
     let kinds = distinct(plots.iter().map(|plot| std::mem::discriminant(&plot.section)));
-    assert_eq!(kinds.len(), 13);
+    assert_eq!(kinds.len(), 14);
     for plot in &plots {
         assert!(plot.svg.contains("&lt;b&gt;&amp;") && !plot.svg.contains("<b>"), "{}", plot.svg);
         assert!(!plot.name.contains('/') && could_be_named(&plot.name), "{}", plot.name);

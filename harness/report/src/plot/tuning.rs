@@ -1,4 +1,4 @@
-//! The tuner's search: every candidate, fastest first.
+//! The tuner's search: every candidate, best first.
 
 use super::axis::Axis;
 use super::bars::{self, Bar};
@@ -24,12 +24,17 @@ pub(super) fn searched(case: &[Record]) -> impl Iterator<Item = &Record> {
 pub(super) fn draw(picture: &mut Picture, record: &Record, styles: &Styles) {
     let (ruled_out, mut tried): (Vec<_>, Vec<_>) =
         record.trials.iter().enumerate().partition(|(_, trial)| trial.status == Status::Skipped);
-    tried.sort_by(|(_, a), (_, b)| a.ms.unwrap_or(f64::INFINITY).total_cmp(&b.ms.unwrap_or(f64::INFINITY)));
+    let is_for_energy = record.trials.iter().any(|trial| trial.joules.is_some());
+    let rate = |trial: &Trial| match is_for_energy {
+        true => trial.joules.map(|joules| record.work.flops / joules / 1e9),
+        false => trial.ms.map(|ms| record.work.flops / ms / 1e6),
+    };
+    tried.sort_by(|(_, a), (_, b)| rate(b).unwrap_or(-1.0).total_cmp(&rate(a).unwrap_or(-1.0)));
     let varies =
         |name: &String| record.trials.iter().any(|trial| trial.params.get(name) != record.trials[0].params.get(name));
-    let axis = Axis::of_rates([record].into_iter());
+    let axis = if is_for_energy { Axis::plain("GFLOP/J") } else { Axis::of_rates([record].into_iter()) };
     let bar = |&(number, trial): &(usize, &Trial)| {
-        let (rate, is_used) = (trial.ms.map(|ms| record.work.flops / ms / 1e6), trial.params == record.params);
+        let (rate, is_used) = (rate(trial), trial.params == record.params);
         let style = styles.named(record.concrete_variant(), record.kind);
         let role = [(number == 0, ", the defaults"), (is_used, ", used")]
             .map(|(applies, role)| if applies { role } else { "" });
@@ -39,6 +44,7 @@ pub(super) fn draw(picture: &mut Picture, record: &Record, styles: &Styles) {
             whisker: None,
             note: match rate {
                 Some(rate) => format!("{} (try {}{})", axis.figure(rate), number + 1, role.concat()),
+                None if trial.status == Status::Ok => "too slow, or not metered".into(),
                 None => format!("{}: {}", spelling(trial.status), trial.reason),
             },
         }
