@@ -10,14 +10,6 @@
 // At any number's address.
 typedef REALS(16) Numbers __attribute__((aligned(sizeof(Number))));
 
-#if COMPLEX
-#define EACH_LANE(of) (Numbers)(of(0), of(1), of(2), of(3), of(4), of(5), of(6), of(7))
-#else
-#define EACH_LANE(of)                                                                                                  \
-    (Numbers)(of(0), of(1), of(2), of(3), of(4), of(5), of(6), of(7), of(8), of(9), of(10), of(11), of(12), of(13),    \
-              of(14), of(15))
-#endif
-
 INLINE Numbers times_each(Numbers a, Numbers b) {
 #if COMPLEX
     const Numbers signs = (Numbers)(-1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1);
@@ -89,13 +81,19 @@ typedef volatile Number Loaded;
 #endif
 
 INLINE Numbers gather_wide(global const Loaded *x, global const uint *columns) {
-#define AT_COLUMN(lane) x[columns[lane]]
-    return EACH_LANE(AT_COLUMN);
+    Parts parts;
+#pragma unroll
+    for (uint lane = 0; lane < WIDTH; lane++)
+        parts.each[lane] = x[columns[lane]];
+    return parts.all;
 }
 
 INLINE Numbers gather_narrow(global const Loaded *x, global const uint *offsets) {
-#define AT_OFFSET(lane) x[offset_of(offsets, lane)]
-    return EACH_LANE(AT_OFFSET);
+    Parts parts;
+#pragma unroll
+    for (uint lane = 0; lane < WIDTH; lane++)
+        parts.each[lane] = x[offset_of(offsets, lane)];
+    return parts.all;
 }
 
 #endif
