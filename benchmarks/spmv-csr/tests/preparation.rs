@@ -27,7 +27,7 @@ fn faults_of_a_preparation_are_caught() {
     for (file, old, new, cause) in [
         ("sliced-ell", "values[row.x + at] : 0", "values[row.x + at] : 1", "expected"),
         (scan, last, "counts[count + 1] = total,", "the preparation wrote just past the end of a workspace"),
-        ("sliced-ell", header, &format!("{header}, ((global uint *)values)[0] *= slice > 0"), "changed an input"),
+        ("sliced-ell", header, &format!("{header}, ((global uint *)values)[slice] = 0"), "changed an input"),
         // No launch reads what is added here, and it depends on what the buffer held.
         (
             "sliced-ell",
