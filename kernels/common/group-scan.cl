@@ -4,8 +4,8 @@
 
 #include "common/inline.cl"
 
-// The sum of `count` over the work-items before this one. `total` is added to that, and then grows by the whole group's.
-// `sums` has room for GROUP pairs.
+// The sum of `count` over the work-items before this one. `total` is added to that, and then grows by the whole
+// group's. `sums` has room for GROUP pairs.
 INLINE uint2 group_scan(local uint2 *sums, uint2 count, uint2 *total) {
     const uint id = get_local_id(0);
     uint2 sum = count;

@@ -9,8 +9,8 @@
 
 #define LARGEST_TEAM 16u
 
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-adaptive(CSR, VECTORS, CUTS, global Number *restrict carries) {
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void adaptive(CSR, VECTORS, CUTS,
+                                                                        global Number *restrict carries) {
     local Number terms[GROUP * ITEMS], sums[GROUP];
     const Cut cut = cuts[get_group_id(0)], next = cuts[get_group_id(0) + 1];
     const uint id = get_local_id(0), count = max(next.row - cut.row, 1u), entries = next.entry - cut.entry;

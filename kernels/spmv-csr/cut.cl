@@ -1,5 +1,5 @@
-// Where a matrix is cut into pieces. Piece i lies between cuts i and i + 1, and finishes the rows from the first one's up
-// to the second one's.
+// Where a matrix is cut into pieces. Piece i lies between cuts i and i + 1, and finishes the rows from the first one's
+// up to the second one's.
 
 typedef struct __attribute__((aligned(16))) {
     uint row, entry;

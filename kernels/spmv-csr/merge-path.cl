@@ -24,8 +24,8 @@ INLINE uint rows_within(uint steps, local const uint *ends, uint rows) {
     return low;
 }
 
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-merge_path(CSR, VECTORS, CUTS, global Number *restrict carries) {
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void merge_path(CSR, VECTORS, CUTS,
+                                                                          global Number *restrict carries) {
     local Number terms[STEPS], carried[2][GROUP];
     local uint ends[STEPS + 1], open_rows[GROUP];
     const uint id = get_local_id(0), group = get_group_id(0);

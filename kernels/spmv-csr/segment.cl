@@ -1,7 +1,8 @@
 // The format of `segments`.
 //
 // The matrix is cut into blocks of about as many entries, and each is padded to ITEMS for every work-item of a group. A
-// work-item's entries follow one another in the order of CSR, and no row is empty. They are stored in loads of 16 bytes:
+// work-item's entries follow one another in the order of CSR, and no row is empty. They are stored in loads of 16
+// bytes:
 //
 //     entries   0 1 2 3 | 4 5 6 7 | 8 9 ...        work-items 0, 1, 2 with ITEMS 4
 //     doubles   0 1  4 5  8 9 ...  2 3  6 7 ...

@@ -7,8 +7,8 @@
 // One group takes a row of up to this many blocks, which is quicker than a second launch.
 #define LONGEST_ROW 4
 
-// Counts a piece's blocks, and those of them that begin within a row. A block of several rows has at most `size` entries
-// and as many rows.
+// Counts a piece's blocks, and those of them that begin within a row. A block of several rows has at most `size`
+// entries and as many rows.
 INLINE uint2 pack(global const uint *starts, Piece piece, uint size, global Cut *blocks, bool is_written) {
     uint2 count = 0;
     for (uint row = piece.row, end = piece.row + piece.rows; row < end;) {

@@ -2,8 +2,8 @@
 
 #include "common/inline.cl"
 
-// SUMS is the two totals of the last scan. BROKEN_RUNS has a bit for each length of run that the columns do not come in.
-// The last three are the most rows and entries of any piece, and the most that its columns differ by.
+// SUMS is the two totals of the last scan. BROKEN_RUNS has a bit for each length of run that the columns do not come
+// in. The last three are the most rows and entries of any piece, and the most that its columns differ by.
 enum { SUMS, LONGEST = 2, EMPTY_ROWS, BROKEN_RUNS, SECTORS, MOST_ROWS, MOST_ENTRIES, SPAN };
 
 #define FACTS global uint *restrict facts

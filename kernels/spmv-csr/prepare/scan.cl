@@ -17,8 +17,7 @@ GROUP_KERNEL sum_shares(uint count, uint share, global const uint2 *restrict cou
 }
 
 // The sum of all goes after the last pair, and to `facts`. There are at most GROUP groups.
-GROUP_KERNEL scan(uint count, uint share, global uint2 *restrict counts, global const uint2 *restrict shares,
-     FACTS) {
+GROUP_KERNEL scan(uint count, uint share, global uint2 *restrict counts, global const uint2 *restrict shares, FACTS) {
     local uint2 sums[GROUP];
     const uint id = get_local_id(0), first = get_group_id(0) * share;
     uint2 total = 0;
