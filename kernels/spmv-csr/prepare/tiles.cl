@@ -69,10 +69,11 @@ GROUP_KERNEL fill_steps(global const Number *restrict values, global const uint2
     const uint id = get_local_id(0), size = sizes[get_group_id(0)];
     const uint2 first = counts[get_group_id(0)], end = counts[get_group_id(0) + 1];
     gathered += first.x;
-    // Entries that had to wait are few, and have the lowest columns.
+    // Entries that had to wait are few, and have the lowest columns. Mesa's llvmpipe makes this load for an empty step
+    // too, so its index must not wrap.
     uint base = 0;
     for (uint done = 0; done < size; done += STEP)
-        base = max(base, sub_sat((uint)(gathered[min(size, done + STEP) - 1] >> 32), 0xffffu));
+        base = max(base, sub_sat((uint)(gathered[sub_sat(min(size, done + STEP), 1u)] >> 32), 0xffffu));
 
     for (uint at = id; at < end.x - first.x; at += GROUP) {
         const Key key = at < size ? gathered[at] : upsample(base, 0u);

@@ -13,7 +13,7 @@ pub const CASES: [&str; 8] = [
     "conv --set sanitize",
     "conv --layer n=3,c=128,h=7,w=7,k=72,r=3,s=3,pad=1,groups=2 --bias",
     "spmv-csr dense:1 stencil27:12 power-law:3001x9 --precision f32",
-    "spmv-csr wide:2x9000x5000 wide:900x4000000x2 --precision f32",
+    "spmv-csr wide:2x9000x5000 wide:900x4000000x2 wide:10000x1x1 --precision f32",
     "leukocyte --set sanitize",
     "leukocyte --cells 12 --window 41x55 --sweep-limit 60",
 ];
