@@ -21,7 +21,7 @@ use rand::Rng;
 use rayon::prelude::*;
 use variants::{Operands, balanced, cpu, csr, peers, segments, sliced, tiles};
 
-/// The default sets that leave out the variants which are seldom the fastest. A CPU's leaves out two more.
+/// The default sets that leave out the variants which are seldom the fastest. A CPU's leaves out three more.
 const SHORT_RUNS: &[&str] = &["quick", "default-cpu"];
 
 /// A matrix and a vector, already rounded to the case's precision, and the right answer.

@@ -11,13 +11,13 @@ fn harness() -> InProcess {
     harness
 }
 
-/// The record of `sliced-ell` on a stencil, with one place of a kernel file changed.
-fn with_edit(file: &str, old: &str, new: &str) -> Record {
+/// The record of a variant on a stencil, with one place of a kernel file changed.
+fn with_edit(variant: &str, file: &str, old: &str, new: &str) -> Record {
     let (mut harness, path) = (harness(), format!("spmv-csr/prepare/{file}.cl"));
     let shipped = &Entry::of::<Spmv>().files.kernels[&path];
     assert_eq!(shipped.matches(old).count(), 1, "{old}");
     harness.settings.edits = Some([(path, shipped.replace(old, new))].into());
-    harness.run("stencil5:40 --precision f32", &["sliced-ell"]).unwrap().remove(0)
+    harness.run("stencil5:40 --precision f32", &[variant]).unwrap().remove(0)
 }
 
 #[test]
@@ -36,9 +36,15 @@ fn faults_of_a_preparation_are_caught() {
             "when it was repeated",
         ),
     ] {
-        let record = with_edit(file, old, new);
+        let record = with_edit("sliced-ell", file, old, new);
         assert!(record.status == Status::Wrong && record.reason.contains(cause), "{new}: {}", record.reason);
     }
+}
+
+#[test]
+fn empty_rows_are_filled_only_once_whatever_a_kernel_says() {
+    let record = with_edit("segments", "survey", "empty += !length", "empty += 1");
+    assert_eq!(record.status, Status::Ok, "{}", record.reason);
 }
 
 #[test]

@@ -54,8 +54,8 @@ pub(super) struct Cutting {
 
 impl Cutting {
     /// Into that many pieces.
-    pub fn of<T>(csr: &CsrBuffers<T>, pieces: usize, weight: usize, slack: usize) -> Self {
-        Self { pieces, step: (csr.entries + weight * csr.rows as usize).div_ceil(pieces).max(1), weight, slack }
+    pub fn of([rows, entries]: [usize; 2], pieces: usize, weight: usize, slack: usize) -> Self {
+        Self { pieces, step: (entries + weight * rows).div_ceil(pieces).max(1), weight, slack }
     }
 
     /// Into pieces of that many entries and rows together.

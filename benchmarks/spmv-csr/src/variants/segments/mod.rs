@@ -21,7 +21,14 @@ pub(crate) fn segments<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Re
     let wants_more = |sorted| pattern.entries() >= if sorted { 3968 * units } else { 7 * pattern.rows() };
     let params = format::params(setup, operands, "spmv-csr/segments", |sorted| if wants_more(sorted) { 8 } else { 4 })?;
     let (csr, tools) = (operands.csr_to_prepare(setup)?, Tools::new(setup)?);
-    let (blocks, is_cut) = blocks(setup, operands, &tools, csr, &params)?;
+    // Empty rows are rare, so the first cuts are made before it is known that there are none.
+    let (mut blocks, mut is_cut) = cut(setup, &tools, csr, &params)?;
+    if blocks.facts.empty_rows > 0 {
+        let size = [pattern.rows(), pattern.entries() + blocks.facts.empty_rows];
+        let padded = Rearranger::new(setup, operands, &tools, &blocks.csr)?.matrix(setup, size, "list_rows", &[])?;
+        tools.forget(setup)?;
+        (blocks, is_cut) = cut(setup, &tools, padded, &params)?;
+    }
     let format = Format::new(setup, operands, &blocks, &params)?;
 
     let (x, y) = (operands.x(setup)?, operands.y(setup)?);
@@ -32,29 +39,16 @@ pub(crate) fn segments<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Re
     carries.finish(setup, &program, &blocks.cuts, &y)
 }
 
-/// As many blocks for every compute unit, and whether a row may be cut. Empty rows are rare, so the first cuts are made
-/// before it is known that there are none.
-fn blocks<T: Real>(
-    setup: &mut Setup,
-    operands: &Operands<T>,
-    tools: &Tools,
-    csr: CsrBuffers<T>,
-    params: &Params,
-) -> Result<(Blocks<T>, bool)> {
+/// As many blocks for every compute unit, and whether a row may be cut.
+fn cut<T>(setup: &mut Setup, tools: &Tools, csr: CsrBuffers<T>, params: &Params) -> Result<(Blocks<T>, bool)> {
     let (room, mean) = (params["group"] * params["items"], csr.entries / csr.rows as usize);
     let slack = if mean < MOST_SLACK { (2 * mean + 32).min(MOST_SLACK).min(room / 4) } else { 0 };
     let count = csr.entries.div_ceil(room - slack).max(1).next_multiple_of(setup.device().compute_units);
-    let cutting = Cutting::of(&csr, count, 0, slack);
+    let cutting = Cutting::of([csr.rows as usize, csr.entries], count, 0, slack);
     let cuts = setup.preparation().result(cutting.words())?;
     tools.survey_rows(setup, &csr)?;
     tools.cut(setup, &csr, cutting, &cuts)?;
     let (ranges, facts) = (tools.measure(setup, &csr, count, &cuts)?, tools.read(setup)?);
-    if facts.empty_rows == 0 {
-        let is_cut = facts.longest > slack + 1;
-        return Ok((Blocks { csr, count, cuts, ranges, facts }, is_cut));
-    }
-    let size = [csr.rows as usize, csr.entries + facts.empty_rows];
-    let padded = Rearranger::new(setup, operands, tools, &csr)?.matrix(setup, size, "list_rows", &[])?;
-    tools.forget(setup)?;
-    blocks(setup, operands, tools, padded, params)
+    let is_cut = facts.longest > slack + 1;
+    Ok((Blocks { csr, count, cuts, ranges, facts }, is_cut))
 }

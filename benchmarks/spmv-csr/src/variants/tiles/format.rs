@@ -58,8 +58,7 @@ pub(super) struct Bands {
 }
 
 impl Bands {
-    /// The tiles fill whole waves. Bands have equal entries if their rows then fit. Otherwise rows count as work too, or
-    /// there is one more wave, whichever promises to be quicker.
+    /// By the first of the [`cuttings`] whose rows fit.
     pub fn cut<T>(
         setup: &mut Setup,
         tools: &Tools,
@@ -68,21 +67,7 @@ impl Bands {
         parts: usize,
         wave: usize,
     ) -> Result<Self> {
-        let (rows, room, wave) = (csr.rows as usize, limits.rows() - 1, wave.max(parts));
-        let fewest = (rows.div_ceil(room) * parts).div_ceil(wave);
-        let mut candidates = Vec::new();
-        for waves in [fewest, fewest + 1] {
-            let bands = waves * wave / parts;
-            // With this weight, the rows are sure to fit.
-            let safe = (csr.entries + bands).div_ceil((bands * room).saturating_sub(rows).max(1));
-            for weight in [0, safe / 8, safe / 4, safe / 2, safe] {
-                let cutting = Cutting::of(csr, bands, weight, csr.entries / bands / 32);
-                candidates.push((waves * (cutting.step / parts + OVERHEAD * limits.step), cutting));
-            }
-        }
-        candidates.sort_by_key(|(cost, _)| *cost);
-        candidates.dedup_by_key(|(_, cutting)| (cutting.pieces, cutting.weight));
-        for (_, cutting) in candidates {
+        for cutting in cuttings([csr.rows as usize, csr.entries], limits, parts, wave.max(parts)) {
             let cuts = setup.preparation().result(cutting.words())?;
             tools.forget(setup)?;
             tools.cut(setup, csr, cutting, &cuts)?;
@@ -93,6 +78,28 @@ impl Bands {
         }
         Err(Error::Unsupported("the rows do not fit in the tiles".into()))
     }
+}
+
+/// The tiles fill whole waves. Bands have equal entries if their rows then fit. Otherwise rows count as work too, or
+/// there are more waves, whichever promises to be quicker.
+fn cuttings([rows, entries]: [usize; 2], limits: Limits, parts: usize, wave: usize) -> Vec<Cutting> {
+    let room = limits.rows() - 1;
+    let fewest = (rows.div_ceil(room) * parts).div_ceil(wave);
+    let mut candidates = Vec::new();
+    // Every band is prepared with the steps of the fullest. With an eighth more waves, that has at most about nine times
+    // its share of the entries.
+    for waves in [fewest, fewest + fewest.div_ceil(8)] {
+        let bands = waves * wave / parts;
+        // With this weight, the rows are sure to fit.
+        let safe = (entries + bands).div_ceil((bands * room).saturating_sub(rows).max(1));
+        for weight in [0, safe / 8, safe / 4, safe / 2, safe] {
+            let cutting = Cutting::of([rows, entries], bands, weight, entries / bands / 32);
+            candidates.push((waves * (cutting.step / parts + OVERHEAD * limits.step), cutting));
+        }
+    }
+    candidates.sort_by_key(|(cost, _)| *cost);
+    candidates.dedup_by_key(|(_, cutting)| (cutting.pieces, cutting.weight));
+    candidates.into_iter().map(|(_, cutting)| cutting).collect()
 }
 
 /// The kernel's parameters of the same names.
@@ -168,5 +175,22 @@ impl<T: Real> Format<T> {
         ];
         launch(setup, "describe_tiles", tools.each(bands * parts), &arguments)?;
         Ok(Self { tiles, steps, lists, keys, depths, values })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// As for a matrix with all its entries in one corner, where no cutting fits but one that is sure to.
+    #[test]
+    fn the_steps_of_all_bands_grow_only_as_the_matrix_does() {
+        let limits = Limits { step: 512, slots: 4096, spread: 3 };
+        for (rows, wave) in [(10_000, 4), (4_000_000, 4), (100_000_000, 4), (100_000_000, 396)] {
+            let entries = 5 * rows;
+            let is_sure = |cutting: &Cutting| cutting.step < cutting.weight * limits.rows();
+            let cutting = cuttings([rows, entries], limits, 1, wave).into_iter().find(is_sure).unwrap();
+            assert!(cutting.pieces * cutting.step <= 10 * (entries + rows), "{rows} rows in waves of {wave}");
+        }
     }
 }
