@@ -62,6 +62,26 @@ fn oclgrind_finds_none_in_the_other_benchmarks() {
     }
 }
 
+/// The parameters are those that only GPUs get by themselves. A kernel that is added must be reached too.
+#[test]
+#[ignore = "needs Oclgrind"]
+fn oclgrind_sees_every_kernel_of_spmv() {
+    let (sandbox, mut printed) = (sandbox().with("OCLGRIND_INST_COUNTS", 1), String::new());
+    let for_gpus = "--variant segments,panels,sliced-ell,tiles --param parts=2 --param even=1 --param sorted=1";
+    for cases in ["--set sanitize", &format!("banded:200x5 wide:3x900x800 {for_gpus}")] {
+        let finished = sandbox.kernelmark(&format!("run spmv-csr {cases} --check --launch-limit 600"));
+        assert!(finished.code == 0 && !findings(&finished.stderr), "{}", finished.stderr);
+        printed += &finished.stdout;
+        printed += &finished.stderr;
+    }
+    assert_eq!(sandbox.kernelmark("kernels export kernels").code, 0);
+    let names =
+        sandbox.shell(r"grep -rhozP '(\bkernel\b[^;{/]*?void|GROUP_KERNEL)\s+\K\w+(?=\()' kernels/spmv-csr").stdout;
+    let names = Vec::from_iter(names.split_terminator('\0'));
+    let missed = Vec::from_iter(names.iter().filter(|name| !printed.contains(&format!("for kernel '{name}'"))));
+    assert!(names.len() > 30 && missed.is_empty(), "{missed:?}");
+}
+
 #[test]
 #[ignore = "needs Oclgrind"]
 fn oclgrind_sanitize_passes_every_portable_variant() {
