@@ -21,7 +21,7 @@ fn programs(printed: &str) -> BTreeSet<(&str, &str)> {
 fn exported() -> Sandbox {
     let sandbox = Sandbox::new();
     assert_eq!(sandbox.kernelmark("kernels export kernels").code, 0);
-    assert_eq!(sandbox.shell("sed -i '1i #pragma once' kernels/*/*.cl").code, 0);
+    assert_eq!(sandbox.shell("find kernels -name '*.cl' -exec sed -i '1i #pragma once' {} +").code, 0);
     sandbox
 }
 

@@ -47,7 +47,9 @@ fn oclgrind_finds_none_in_the_other_benchmarks() {
         "conv --layer c=32,h=2,w=2,k=20,r=1,s=1 --layer c=16,h=3,w=3,k=40,r=2,s=2,pad=1 --variant implicit,register-tile",
         "direct-conv --layer c=3,h=3,w=7,k=3,r=3,s=3,pad=1,groups=3 --variant channels",
         "direct-conv --layer c=3,h=3,w=7,k=5,r=1,s=1 --variant blocked,pointwise",
-        "spmv-csr stencil27:4",
+        "spmv-csr stencil27:4 --variant baseline,image,vector,adaptive,merge-path,sliced-ell,tiles,simd,simd-ell,auto",
+        "spmv-csr stencil27:4 power-law:900x4 --variant segments",
+        "spmv-csr wide:2x90000x5000 --variant segments,panels",
         "spmv-csr wide:2x90000x5000 power-law:900x4 --variant adaptive,merge-path,tiles,simd-ell",
         "leukocyte --cells 3 --window 4x5,11x7,1x1 --sweep-limit 5",
     ];
