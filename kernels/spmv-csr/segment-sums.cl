@@ -61,7 +61,7 @@ INLINE Number multiply_block(local Sums *own, Block block, global const uint *ma
     }
 #pragma unroll
     for (uint item = 0; item < ITEMS; item++)
-        factors[item] = x[block.lowest + (own_keys[item] >> (SORTED ? PLACE_BITS : 0))];
+        factors[item] = x[column_of(own_keys[item], block.bases)];
 
 #if SORTED
 #pragma unroll

@@ -8,13 +8,16 @@
 //     doubles   0 1  4 5  8 9 ...  2 3  6 7 ...
 //
 // An entry's key is its column less the block's lowest. In a SORTED block, a warp's loads are in the order of columns
-// instead, and the key's low bits say where the product belongs.
+// instead, and the key's low bits say where the product belongs. With WINDOWS, its two high bits say which of four
+// columns it counts from, so that it stays short in a block that has the end of one long row and the start of another.
 //
 // ITEMS    the entries of a work-item: 2, 4 or 8
 // NEAR     1 if keys have 16 bits, 0 for 32
 // SORTED   1 or 0
+// WINDOWS  1 or 0
 
 #include "spmv-csr/number.cl"
+#include "spmv-csr/window.cl"
 
 #define PLACE_BITS 13
 // A round of the scan adds this many sums.
@@ -30,10 +33,18 @@ typedef uint Key;
 
 typedef struct __attribute__((aligned(32))) {
     // The rows that it finishes. Those before it have `earlier` parts of the first, and it may have a part of the next.
-    uint row, rows, earlier, is_open;
-    // Its lowest column, and the most that any work-item reaches back.
-    uint lowest, reach, unused[2];
+    uint row, rows, earlier;
+    ushort is_open;
+    // The most that any work-item reaches back.
+    ushort reach;
+    // The columns that keys count from. Without WINDOWS, all are its lowest.
+    uint4 bases;
 } Block;
+
+INLINE uint column_of(uint key, uint4 bases) {
+    const uint2 pair = key >= 2 * WINDOW ? bases.hi : bases.lo;
+    return WINDOWS ? (key & WINDOW ? pair.y : pair.x) + key % WINDOW : bases.x + (key >> (SORTED ? PLACE_BITS : 0));
+}
 
 // A work-item's mark has a bit for each of its entries that ends a row, how many work-items back it must add up open
 // sums, and its first row within the block.

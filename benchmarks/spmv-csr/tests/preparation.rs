@@ -67,3 +67,13 @@ fn columns_take_little_room_in_regular_matrices() {
         assert!(record.status == Status::Ok && share < most, "{matrix}: {share} {}", record.reason);
     }
 }
+
+/// Blocks with the end of a hub and the next rows have columns at both ends of x. Random columns are everywhere.
+#[test]
+fn keys_are_short_where_four_windows_cover_a_block() {
+    for (matrix, shares) in [("hubs:150000x4", 0.8..0.92), ("random:150000x7", 0.98..1.2)] {
+        let record = harness().run(&format!("{matrix} --precision f32"), &["segments"]).unwrap().remove(0);
+        let share = record.held_bytes.unwrap() as f64 / record.work.bytes;
+        assert!(record.status == Status::Ok && shares.contains(&share), "{matrix}: {share} {}", record.reason);
+    }
+}

@@ -5,6 +5,7 @@
 #include "spmv-csr/prepare/facts.cl"
 #include "spmv-csr/prepare/piece.cl"
 #include "spmv-csr/prepare/search.cl"
+#include "spmv-csr/window.cl"
 
 // A cut is made every `step` places, of which an entry takes one and a row's end `weight`. It goes back to the start of
 // its row if that means at most `slack` entries.
@@ -43,5 +44,26 @@ GROUP_KERNEL measure_pieces(uint rows, global const uint *restrict starts, globa
         atomic_max(facts + MOST_ROWS, piece.rows);
         atomic_max(facts + MOST_ENTRIES, piece.end - piece.first);
         atomic_max(facts + SPAN, highest - low);
+    }
+}
+
+// A group covers its piece's columns with four windows, each from the lowest column that is left, if that can be done.
+GROUP_KERNEL find_windows(global const uint *restrict columns, CUTS, global uint *restrict bases, FACTS) {
+    local uint lowest[5];
+    const Piece piece = piece_of(cuts, get_group_id(0));
+    for (uint window = get_local_id(0); window < 5; window += GROUP)
+        lowest[window] = UINT_MAX;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint window = 0, from = 0; window < 5; window++) {
+        uint low = UINT_MAX;
+        for (uint entry = piece.first + get_local_id(0); from < UINT_MAX && entry < piece.end; entry += GROUP)
+            low = columns[entry] >= from ? min(low, columns[entry]) : low;
+        atomic_min(lowest + window, low);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        from = add_sat(lowest[window], WINDOW);
+    }
+    if (get_local_id(0) == 0) {
+        vstore4((uint4)(piece.first < piece.end ? lowest[0] : 0, vload3(0, lowest + 1)), get_group_id(0), bases);
+        atomic_or(facts + IS_SCATTERED, lowest[4] < UINT_MAX);
     }
 }

@@ -21,13 +21,21 @@ INLINE uint needed(uint reach, uint ahead) {
     return !ahead ? reach : stride > 1 ? min(reach, stride) : 0;
 }
 
-kernel void fill_segments(CSR, CUTS, global const uint2 *restrict ranges, global Block *restrict blocks,
+// The key of a column in a block that is not sorted.
+INLINE uint key_of(uint column, uint4 bases) {
+    const uint window = WINDOWS ? (column >= bases.y) + (column >= bases.z) + (column >= bases.w) : 0;
+    return column - column_of(window * WINDOW, bases) + window * WINDOW;
+}
+
+// `ranges` has each block's lowest and highest column or, with WINDOWS, its bases.
+kernel void fill_segments(CSR, CUTS, global const uint *restrict ranges, global Block *restrict blocks,
                           global uint *restrict marks, global uint *restrict words, global Number *restrict stored) {
     local uint furthest;
 #if SORTED
     local Key sorted[GROUP * ITEMS];
 #endif
-    const uint id = get_local_id(0), size = get_local_size(0), group = get_group_id(0), lowest = ranges[group].x;
+    const uint id = get_local_id(0), size = get_local_size(0), group = get_group_id(0);
+    const uint4 bases = WINDOWS ? vload4(group, ranges) : ranges[2 * group];
     const Piece piece = piece_of(cuts, group);
     const uint own = piece.first + id * ITEMS, count = piece.end - piece.first;
     const bool is_open = cuts[group + 1].earlier;
@@ -50,7 +58,7 @@ kernel void fill_segments(CSR, CUTS, global const uint2 *restrict ranges, global
 
 #if SORTED
     for (uint at = id; at < count; at += size)
-        sorted[at] = (columns[piece.first + at] - lowest) << PLACE_BITS | at;
+        sorted[at] = (columns[piece.first + at] - bases.x) << PLACE_BITS | at;
     group_sort(sorted, count);
 #endif
 #pragma unroll
@@ -60,14 +68,14 @@ kernel void fill_segments(CSR, CUTS, global const uint2 *restrict ranges, global
         const Key found = rank < count ? sorted[rank] : rank;
         const uint at = found % (1 << PLACE_BITS), key = found - at + at % ITEMS * size + at / ITEMS;
 #else
-        const uint at = id * ITEMS + item, key = at < count ? columns[piece.first + at] - lowest : 0;
+        const uint at = id * ITEMS + item, key = at < count ? key_of(columns[piece.first + at], bases) : 0;
 #endif
         keys[STORED(Key, item, size)] = key;
         stored[STORED(Number, item, size)] = at < count ? values[piece.first + at] : 0;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (id == 0) {
-        const Block block = {piece.row, piece.rows, piece.rows ? cuts[group].earlier : 0, is_open, lowest, furthest};
+        const Block block = {piece.row, piece.rows, piece.rows ? cuts[group].earlier : 0, is_open, furthest, bases};
         blocks[group] = block;
     }
 }

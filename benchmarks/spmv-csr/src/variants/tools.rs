@@ -6,7 +6,7 @@ use kernelmark_harness::device::{Argument, Program};
 use kernelmark_harness::{Buffer, Defines, Grid, Result, Setup};
 
 /// The words of `prepare/facts.cl`, and of a `Cut`.
-const FACTS: usize = 9;
+const FACTS: usize = 10;
 pub(super) const CUT_WORDS: usize = 4;
 /// The samples that [`Facts::scatter`] is estimated from, and the entries of each.
 const SAMPLES: usize = 64;
@@ -39,6 +39,8 @@ pub(super) struct Facts {
     pub most_entries: usize,
     /// The most that the columns of a piece or a slice differ by.
     pub span: usize,
+    /// Whether the columns of some piece do not fit in four windows.
+    pub is_scattered: bool,
 }
 
 /// How a matrix is cut into pieces of equal work.
@@ -131,6 +133,19 @@ impl Tools {
         Ok(ranges)
     }
 
+    /// Finds whether the pieces are scattered, and gives the four bases of each.
+    pub fn find_windows<T>(
+        &self,
+        setup: &mut Setup,
+        csr: &CsrBuffers<T>,
+        pieces: usize,
+        cuts: &Buffer<u32>,
+    ) -> Result<Buffer<u32>> {
+        let (bases, grid) = (setup.preparation().scratch(4 * pieces)?, Grid::groups([pieces], [self.group]));
+        self.launch(setup, "find_windows", grid, &[&csr.columns, cuts, &bases])?;
+        Ok(bases)
+    }
+
     /// Room for that many pairs of counts, and for their sums.
     pub fn counts(setup: &mut Setup, pairs: usize) -> Result<Buffer<u32>> {
         setup.preparation().scratch(2 * (pairs + 1))
@@ -152,10 +167,22 @@ impl Tools {
     /// Waits for the device, which takes as long as several small kernels.
     pub fn read(&self, setup: &mut Setup) -> Result<Facts> {
         let words = setup.preparation().read::<u32, FACTS>(&self.facts)?.map(|word| word as usize);
-        let [first, second, longest, empty_rows, broken_runs, sectors, most_rows, most_entries, span] = words;
+        let [first, second, longest, empty_rows, broken_runs, sectors, most_rows, most_entries, span, scattered] =
+            words;
+        let is_scattered = scattered > 0;
         let run = (2..=8).rfind(|run| broken_runs >> run & 1 == 0).unwrap_or(1);
         let scatter = sectors as f64 / self.sampled.max(1) as f64;
-        Ok(Facts { sums: [first, second], longest, empty_rows, run, scatter, most_rows, most_entries, span })
+        Ok(Facts {
+            sums: [first, second],
+            longest,
+            empty_rows,
+            run,
+            scatter,
+            most_rows,
+            most_entries,
+            span,
+            is_scattered,
+        })
     }
 
     /// Starts again with nothing found.

@@ -7,7 +7,8 @@ use kernelmark_harness::device::{Argument, Program, Value};
 use kernelmark_harness::{Buffer, Defines, Grid, Params, Result, Setup, require};
 use kernelmark_sparse::matrix::LIMIT;
 
-/// The columns that a key can tell apart in a sorted block.
+/// The columns that a key can tell apart: a short one, and one in a sorted block.
+pub(super) const NEAR_SPAN: usize = 1 << 16;
 const SORTED_SPAN: usize = 1 << 19;
 /// The words of a `Block`.
 const BLOCK_WORDS: usize = 8;
@@ -36,6 +37,8 @@ pub(super) struct Blocks<T> {
     pub count: usize,
     pub cuts: Buffer<u32>,
     pub ranges: Buffer<u32>,
+    /// The bases of their windows, if those were looked for.
+    pub bases: Option<Buffer<u32>>,
     pub facts: Facts,
 }
 
@@ -53,14 +56,16 @@ impl Format {
         blocks: &Blocks<T>,
         params: &Params,
     ) -> Result<Self> {
-        let (Blocks { csr, count, cuts, ranges, facts }, items, sorted) =
+        let (Blocks { csr, count, cuts, ranges, bases, facts }, items, sorted) =
             (blocks, params["items"], params["sorted"] == 1);
         require!(!sorted || facts.span < SORTED_SPAN, "a block's columns are too far apart to be sorted");
         let size = facts.most_entries.div_ceil(items).next_multiple_of(params["group"].min(32));
-        let (stored, near) = (count * size * items, !sorted && facts.span <= usize::from(u16::MAX));
+        let (stored, near) = (count * size * items, !sorted && facts.span < NEAR_SPAN);
+        let bases = bases.as_ref().filter(|_| !near && !facts.is_scattered);
+        let (near, ranges) = (near || bases.is_some(), bases.unwrap_or(ranges));
         require!(stored <= LIMIT, "padding would take the matrix past {LIMIT} entries");
 
-        let defines = params.defines().flag("NEAR", near).flag("WAIT", false);
+        let defines = params.defines().flag("NEAR", near).flag("WINDOWS", bases.is_some()).flag("WAIT", false);
         let filler = operands.program(setup, "prepare/segments", defines.clone())?;
         let mut preparation = setup.preparation();
         let buffers = [

@@ -8,7 +8,7 @@ pub(crate) use panels::panels;
 use super::carries::Carries;
 use super::tools::{Cutting, Tools};
 use super::{CsrBuffers, Operands};
-use format::{Blocks, Format, Rearranger};
+use format::{Blocks, Format, NEAR_SPAN, Rearranger};
 use kernelmark_harness::check::Real;
 use kernelmark_harness::{Grid, Params, Result, Setup};
 
@@ -21,13 +21,14 @@ pub(crate) fn segments<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Re
     let wants_more = |sorted| pattern.entries() >= if sorted { 3968 * units } else { 7 * pattern.rows() };
     let params = format::params(setup, operands, "spmv-csr/segments", |sorted| if wants_more(sorted) { 8 } else { 4 })?;
     let (csr, tools) = (operands.csr_to_prepare(setup)?, Tools::new(setup)?);
+    let has_windows = params["sorted"] == 0 && pattern.cols > NEAR_SPAN;
     // Empty rows are rare, so the first cuts are made before it is known that there are none.
-    let (mut blocks, mut is_cut) = cut(setup, &tools, csr, &params)?;
+    let (mut blocks, mut is_cut) = cut(setup, &tools, csr, &params, has_windows)?;
     if blocks.facts.empty_rows > 0 {
         let size = [pattern.rows(), pattern.entries() + blocks.facts.empty_rows];
         let padded = Rearranger::new(setup, operands, &tools, &blocks.csr)?.matrix(setup, size, "list_rows", &[])?;
         tools.forget(setup)?;
-        (blocks, is_cut) = cut(setup, &tools, padded, &params)?;
+        (blocks, is_cut) = cut(setup, &tools, padded, &params, has_windows)?;
     }
     let format = Format::new(setup, operands, &blocks, &params)?;
 
@@ -40,7 +41,13 @@ pub(crate) fn segments<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Re
 }
 
 /// As many blocks for every compute unit, and whether a row may be cut.
-fn cut<T>(setup: &mut Setup, tools: &Tools, csr: CsrBuffers<T>, params: &Params) -> Result<(Blocks<T>, bool)> {
+fn cut<T>(
+    setup: &mut Setup,
+    tools: &Tools,
+    csr: CsrBuffers<T>,
+    params: &Params,
+    has_windows: bool,
+) -> Result<(Blocks<T>, bool)> {
     let (room, mean) = (params["group"] * params["items"], csr.entries / csr.rows as usize);
     let slack = if mean < MOST_SLACK { (2 * mean + 32).min(MOST_SLACK).min(room / 4) } else { 0 };
     let count = csr.entries.div_ceil(room - slack).max(1).next_multiple_of(setup.device().compute_units);
@@ -48,7 +55,8 @@ fn cut<T>(setup: &mut Setup, tools: &Tools, csr: CsrBuffers<T>, params: &Params)
     let cuts = setup.preparation().result(cutting.words())?;
     tools.survey_rows(setup, &csr)?;
     tools.cut(setup, &csr, cutting, &cuts)?;
+    let bases = has_windows.then(|| tools.find_windows(setup, &csr, count, &cuts)).transpose()?;
     let (ranges, facts) = (tools.measure(setup, &csr, count, &cuts)?, tools.read(setup)?);
     let is_cut = facts.longest > slack + 1;
-    Ok((Blocks { csr, count, cuts, ranges, facts }, is_cut))
+    Ok((Blocks { csr, count, cuts, ranges, bases, facts }, is_cut))
 }

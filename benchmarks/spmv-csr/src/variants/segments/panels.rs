@@ -70,5 +70,5 @@ fn blocks<T: Real>(
     let arguments: [&dyn Argument; _] = [&(count as u32), &height_word, &csr.starts, &cuts];
     setup.preparation().launch(&rearranger.program, "cut_panels", tools.each(count + 1), &arguments)?;
     let (ranges, facts) = (tools.measure(setup, &csr, count, &cuts)?, tools.read(setup)?);
-    Ok(Blocks { csr, count, cuts, ranges, facts })
+    Ok(Blocks { csr, count, cuts, ranges, bases: None, facts })
 }
