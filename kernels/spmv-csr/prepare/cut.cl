@@ -63,7 +63,8 @@ GROUP_KERNEL find_windows(global const uint *restrict columns, CUTS, global uint
         from = add_sat(lowest[window], WINDOW);
     }
     if (get_local_id(0) == 0) {
-        vstore4((uint4)(piece.first < piece.end ? lowest[0] : 0, vload3(0, lowest + 1)), get_group_id(0), bases);
+        for (uint window = 0; window < 4; window++)
+            bases[4 * get_group_id(0) + window] = piece.first < piece.end ? lowest[window] : 0;
         atomic_or(facts + IS_SCATTERED, lowest[4] < UINT_MAX);
     }
 }
