@@ -23,6 +23,7 @@ pub struct Setup<'a> {
     programs: Vec<Program>,
     external: Option<Box<dyn Runner>>,
     main: Option<Main>,
+    is_serial: bool,
 }
 
 /// A variant that has been declared.
@@ -35,6 +36,8 @@ pub struct Declared {
     pub output_bytes: usize,
     /// The bytes of its inputs and outputs.
     pub held_bytes: u64,
+    /// See [`Setup::on_one_thread`].
+    pub is_serial: bool,
 }
 
 impl<'a> Setup<'a> {
@@ -47,8 +50,8 @@ impl<'a> Setup<'a> {
         record: &'a mut Record,
         declare: impl FnOnce(&mut Setup) -> Result<()>,
     ) -> Result<Declared> {
-        let (plan, (programs, external, main)) = (Plan::new(device.clone()), Default::default());
-        let mut setup = Self { device, entry, settings, params, record, plan, programs, external, main };
+        let (plan, (programs, external, main, is_serial)) = (Plan::new(device.clone()), Default::default());
+        let mut setup = Self { device, entry, settings, params, record, plan, programs, external, main, is_serial };
         declare(&mut setup)?;
         setup.plan.end_preparation()?;
         setup.record.costs = setup.plan.costs;
@@ -62,6 +65,7 @@ impl<'a> Setup<'a> {
             held_bytes: runner.bytes().saturating_sub(other_bytes),
             runner,
             programs: setup.programs,
+            is_serial: setup.is_serial,
             output_bytes,
         })
     }
@@ -300,6 +304,11 @@ impl<'a> Setup<'a> {
     /// Makes this variant a host function with one output of `len` elements, restored to `initial` if there is one.
     pub fn on_host<T: Element>(&mut self, len: usize, initial: Option<&[T]>, launch: impl FnMut(&mut [T]) + 'static) {
         self.external = Some(Box::new(HostRunner::new(len, initial, launch)));
+    }
+
+    /// Says that such a function starts no threads, so that the next variant need not wait for them to stop spinning.
+    pub fn on_one_thread(&mut self) {
+        self.is_serial = true;
     }
 
     /// Pinned host memory for an application's copies of up to `len` elements, which it need not wait for.

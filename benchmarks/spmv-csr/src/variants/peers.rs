@@ -24,6 +24,7 @@ pub(crate) fn library<T: Real>(
 
 pub(crate) fn sprs<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
     setup.describe("one thread of the host");
+    setup.on_one_thread();
     match (size_of::<T>(), operands.matrix.parts()) {
         (4, 1) => on_host::<f32, T>(setup, operands),
         (4, _) => on_host::<Complex32, T>(setup, operands),

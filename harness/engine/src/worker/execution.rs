@@ -49,6 +49,8 @@ pub(crate) struct Contender {
     pub(super) runner: Box<dyn Runner>,
     pub(super) programs: Vec<Program>,
     pub(super) output_bytes: usize,
+    /// Whether it is a host function with no threads of its own.
+    pub(super) is_serial: bool,
     /// The time of its last launch or, before any, the prediction.
     pub(super) expected_ms: Option<f64>,
     pub(super) checks: Checks,
@@ -179,7 +181,7 @@ impl Execution<'_> {
     ) -> Result<Contender> {
         let params = if row.params.is_empty() { &row.tuned } else { &row.params };
         let declare = |setup: &mut Setup| self.entry.set_up(&row.variant, problem, setup);
-        let Declared { runner, programs, output_bytes, held_bytes } =
+        let Declared { runner, programs, output_bytes, held_bytes, is_serial } =
             Setup::declare(&self.device, self.entry, (settings, params), record, declare)?;
         record.held_bytes = Some(held_bytes);
         let checks = Checks { were_looser: record.looser_bound && record.kind == Kind::Peer, ..Checks::default() };
@@ -189,6 +191,7 @@ impl Execution<'_> {
             runner,
             programs,
             output_bytes,
+            is_serial,
             expected_ms: None,
             checks,
             since: None,

@@ -64,6 +64,7 @@ impl Execution<'_> {
         let now = Instant::now();
         let state = self.card.as_mut().zip(clock).and_then(|(card, clock)| card.lowest(clock, now - begun));
         match contender.record.kind {
+            _ if contender.is_serial => {}
             _ if self.device.info.is_cpu() && contender.is_on_host() => self.state.settled_at = Some(now + SETTLE),
             Kind::OpenclPtx if !self.is_search() => {
                 let (from, busy) = (self.state.settled_at.unwrap_or(begun).max(begun), now - begun);
