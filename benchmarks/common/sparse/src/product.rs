@@ -2,6 +2,7 @@
 
 use crate::matrix::Pattern;
 use kernelmark_bench::check::Reference;
+use kernelmark_bench::record::stats::median;
 
 /// A sparse matrix, the vector that it multiplies, and the right answer.
 pub struct Product<'a, T> {
@@ -35,7 +36,6 @@ pub(crate) fn trial_ms<E>(mut batch: impl FnMut(usize) -> Result<f64, E>) -> Res
     const BATCH_MS: f64 = 2.0;
     batch(1)?;
     let launches = ((BATCH_MS / batch(1)?) as usize).clamp(1, 64);
-    let mut times = (0..BATCHES).map(|_| batch(launches)).collect::<Result<Vec<_>, E>>()?;
-    times.sort_by(f64::total_cmp);
-    Ok(times[BATCHES / 2])
+    let times = (0..BATCHES).map(|_| batch(launches)).collect::<Result<Vec<_>, E>>()?;
+    Ok(median(&times))
 }
