@@ -1,11 +1,11 @@
 //! The kernels that read CSR as it is and give every group about as many entries.
 
-use super::Operands;
 use super::carries::Carries;
 use super::tools::{CUT_WORDS, Cutting, Tools};
+use super::{CsrBuffers, Operands};
 use kernelmark_harness::check::Real;
 use kernelmark_harness::device::Argument;
-use kernelmark_harness::{Defines, Grid, Result, Setup};
+use kernelmark_harness::{Buffer, Defines, Grid, Params, Result, Setup};
 
 /// About as many blocks of `adaptive` as one work-item lists.
 const BLOCKS_PER_PIECE: usize = 12;
@@ -30,16 +30,8 @@ pub(crate) fn adaptive<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Re
     let blocks = setup.preparation().result(CUT_WORDS * (count + 1))?;
     setup.preparation().launch(&lister, "list_blocks", grid, &[&arguments[..], &[&blocks]].concat())?;
 
-    let (x, y) = (operands.x(setup)?, operands.y(setup)?);
-    let carries = Carries::new(setup, operands, [count, 1], within_rows > 0)?;
-    let program = operands.program(setup, "adaptive", params.defines().and(carries.defines()))?;
-    setup.launch(
-        &program,
-        "adaptive",
-        Grid::groups([count], [group]),
-        &csr.and(&[&x, &y, &blocks, &carries.buffer]),
-    )?;
-    carries.finish(setup, &program, &blocks, &y)
+    let pieces = Pieces { csr, cuts: blocks, count, is_cut: within_rows > 0 };
+    pieces.launch(setup, operands, ["adaptive", "adaptive"], &params)
 }
 
 pub(crate) fn merge_path<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
@@ -52,13 +44,32 @@ pub(crate) fn merge_path<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> 
     let cuts = setup.preparation().result(cutting.words())?;
     Tools::new(setup)?.cut(setup, &csr, cutting, &cuts)?;
 
-    let (x, y, carries) = (operands.x(setup)?, operands.y(setup)?, Carries::new(setup, operands, [pieces, 1], true)?);
-    let program = operands.program(setup, "merge-path", params.defines().and(carries.defines()))?;
-    setup.launch(
-        &program,
-        "merge_path",
-        Grid::groups([pieces], [group]),
-        &csr.and(&[&x, &y, &cuts, &carries.buffer]),
-    )?;
-    carries.finish(setup, &program, &cuts, &y)
+    Pieces { csr, cuts, count: pieces, is_cut: true }.launch(setup, operands, ["merge-path", "merge_path"], &params)
+}
+
+/// CSR, cut into a piece for each group.
+struct Pieces<T> {
+    csr: CsrBuffers<T>,
+    cuts: Buffer<u32>,
+    count: usize,
+    /// Whether any row may be.
+    is_cut: bool,
+}
+
+impl<T: Real> Pieces<T> {
+    /// Launches a kernel that takes `CSR`, `VECTORS`, `CUTS` and its carries, and then adds those up.
+    fn launch(
+        &self,
+        setup: &mut Setup,
+        operands: &Operands<T>,
+        [file, kernel]: [&str; 2],
+        params: &Params,
+    ) -> Result<()> {
+        let (x, y) = (operands.x(setup)?, operands.y(setup)?);
+        let carries = Carries::new(setup, operands, [self.count, 1], self.is_cut)?;
+        let program = operands.program(setup, file, params.defines().and(carries.defines()))?;
+        let grid = Grid::groups([self.count], [params["group"]]);
+        setup.launch(&program, kernel, grid, &self.csr.and(&[&x, &y, &self.cuts, &carries.buffer]))?;
+        carries.finish(setup, &program, &self.cuts, &y)
+    }
 }

@@ -20,7 +20,7 @@ const LARGEST: usize = 1 << 30;
 pub(crate) fn simd<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
     require!(setup.device().is_cpu(), "is for CPUs");
     let runs = setup.params("spmv-csr/simd", &[])?["runs"] * setup.device().compute_units;
-    operands.launch(setup, "simd", Defines::new(), Grid::groups([runs], [1]), &[])
+    operands.launch(setup, "simd", Grid::groups([runs], [1]))
 }
 
 pub(crate) fn simd_ell<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {

@@ -9,7 +9,7 @@ use kernelmark_harness::{Defines, Grid, Result, Setup, require};
 pub(crate) fn baseline<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {
     let params = setup.params("spmv-csr/baseline", &[("group", setup.group_size(128))])?;
     let grid = Grid::covering([operands.pattern.rows()], [params["group"]]);
-    operands.launch(setup, "baseline", Defines::new(), grid, &[])
+    operands.launch(setup, "baseline", grid)
 }
 
 pub(crate) fn image<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Result<()> {

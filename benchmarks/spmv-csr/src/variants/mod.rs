@@ -102,18 +102,11 @@ impl<'a, T: Real> Operands<'a, T> {
         setup.scratch(numbers * self.matrix.parts())
     }
 
-    /// Launches the one kernel of a file, which takes `CSR`, `VECTORS` and then `extra`.
-    fn launch(
-        &self,
-        setup: &mut Setup,
-        name: &str,
-        defines: Defines,
-        grid: Grid,
-        extra: &[&dyn Argument],
-    ) -> Result<()> {
-        let program = self.program(setup, name, defines)?;
+    /// Launches the one kernel of a file, which takes `CSR` and `VECTORS`.
+    fn launch(&self, setup: &mut Setup, name: &str, grid: Grid) -> Result<()> {
+        let program = self.program(setup, name, Defines::new())?;
         let (csr, x, y) = (self.csr(setup)?, self.x(setup)?, self.y(setup)?);
-        setup.launch(&program, name, grid, &[&csr.and(&[&x, &y]), extra].concat())
+        setup.launch(&program, name, grid, &csr.and(&[&x, &y]))
     }
 }
 
