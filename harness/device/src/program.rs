@@ -3,7 +3,7 @@
 use super::handle::{Handle, failed};
 use super::kernel::Function;
 use super::{Device, Parameter};
-use crate::{Error, Result};
+use crate::{DeviceInfo, Error, Result};
 use cl3::program as cl;
 use kernelmark_model::text::fingerprint;
 use std::cell::{OnceCell, RefCell};
@@ -38,9 +38,10 @@ impl Defines {
         self.with(name, u8::from(on))
     }
 
-    /// Adds an option of the compiler's other than a macro.
-    pub fn with_option(mut self, option: String) -> Self {
-        self.1.push(option);
+    /// Lets each work-item have that many registers on NVIDIA's GPUs, whose compiler otherwise aims at 32 and waits for
+    /// each load in turn. It ignores this in a kernel with `reqd_work_group_size`.
+    pub fn with_registers(mut self, device: &DeviceInfo, registers: usize) -> Self {
+        self.1.extend(device.nvidia_capability.map(|_| format!("-cl-nv-maxrregcount={registers}")));
         self
     }
 

@@ -64,6 +64,12 @@ impl DeviceInfo {
         self.nvidia_capability == Some(90)
     }
 
+    /// Whether a launch's work-groups are known to run at the same time and to see each other's fenced writes, if no
+    /// more are launched than its compute units hold. OpenCL does not promise that.
+    pub fn runs_groups_together(&self) -> bool {
+        self.nvidia_capability >= Some(70)
+    }
+
     /// Whether this is Oclgrind, which interprets kernels to watch their every access.
     pub fn is_simulated(&self) -> bool {
         self.platform == "Oclgrind"

@@ -119,15 +119,6 @@ fn require_local_memory(setup: &Setup, bytes: usize) -> Result<()> {
     if bytes <= local_memory(setup.device()) { Ok(()) } else { setup.require_local_memory(bytes) }
 }
 
-/// Unless it is given a limit, NVIDIA's compiler aims at 32 registers, and makes loads wait for one another to meet that.
-/// It ignores the limit for a kernel with a `reqd_work_group_size`.
-fn with_registers(device: &DeviceInfo, defines: Defines, registers: usize) -> Defines {
-    match device.nvidia_capability {
-        Some(_) => defines.with_option(format!("-cl-nv-maxrregcount={registers}")),
-        None => defines,
-    }
-}
-
 pub(crate) fn rounded<T: Real>(values: &[f64]) -> Cow<'_, [T]> {
     match size_of::<T>() == size_of::<f64>() {
         true => Cow::Borrowed(bytemuck::cast_slice(values)),

@@ -1,7 +1,7 @@
 //! The preparation and the launch of `sliced-ell.cl`.
 
 use super::tools::{Facts, Tools};
-use super::{CsrBuffers, Operands, with_registers};
+use super::{CsrBuffers, Operands};
 use kernelmark_harness::check::Real;
 use kernelmark_harness::device::{Argument, Program};
 use kernelmark_harness::{Buffer, Defines, Grid, Params, Result, Setup, require};
@@ -57,7 +57,7 @@ fn declare<T: Real>(setup: &mut Setup, operands: &Operands<T>, file: &str, defin
 
     let defines = defines.and(params.defines()).with("RUN", run).flag("NEAR", near).flag("SORTED", layout.sorted);
     let defines = defines.with("WIDTH", if layout.is_even { facts.longest / run } else { 0 });
-    let program = operands.program(setup, file, with_registers(setup.device(), defines, params["registers"]))?;
+    let program = operands.program(setup, file, defines.with_registers(setup.device(), params["registers"]))?;
     // If all groups run at once, they shrink until every compute unit has as many.
     let (items, group) = (slices.count * lanes * params["team"], params["group"]);
     let groups = items.div_ceil(group).next_multiple_of(setup.device().compute_units);

@@ -1,7 +1,7 @@
 //! Making the format of `segment.cl` on the device.
 
 use crate::variants::tools::{Facts, Tools};
-use crate::variants::{CsrBuffers, Operands, local_memory, require_local_memory, with_registers};
+use crate::variants::{CsrBuffers, Operands, local_memory, require_local_memory};
 use kernelmark_harness::check::Real;
 use kernelmark_harness::device::{Argument, Program, Value};
 use kernelmark_harness::{Buffer, Defines, Grid, Params, Result, Setup, require};
@@ -75,7 +75,7 @@ impl Format {
             preparation.result::<T>(stored * operands.matrix.parts())?.value(),
         ];
         let registers = if items * operands.number_bytes() > 32 { 64 } else { 40 };
-        let format = Self { size, buffers, defines: with_registers(setup.device(), defines, registers) };
+        let format = Self { size, buffers, defines: defines.with_registers(setup.device(), registers) };
         let arguments = [csr.and(&[cuts, ranges]), format.and(&[])].concat();
         setup.preparation().launch(&filler, "fill_segments", Grid::groups([*count], [size]), &arguments)?;
         Ok(format)

@@ -4,7 +4,7 @@ mod format;
 
 use super::carries::Carries;
 use super::tools::Tools;
-use super::{Operands, require_local_memory, with_registers};
+use super::{Operands, require_local_memory};
 use format::{Bands, Format, Limits};
 use kernelmark_harness::check::Real;
 use kernelmark_harness::device::Argument;
@@ -36,7 +36,7 @@ pub(crate) fn tiles<T: Real>(setup: &mut Setup, operands: &Operands<T>) -> Resul
     let (x, y) = (operands.x(setup)?, operands.y(setup)?);
     let carries = Carries::as_told(setup, operands, [bands.cutting.pieces, parts], is_cut, &params)?;
     let defines = params.defines().with("SLOTS", limits.slots).and(carries.defines());
-    let program = operands.program(setup, "tiles", with_registers(device, defines, params["registers"]))?;
+    let program = operands.program(setup, "tiles", defines.with_registers(device, params["registers"]))?;
     let out = if parts > 1 { operands.scratch(setup, parts * rows)? } else { y.clone() };
     let arguments: [&dyn Argument; _] = [&tiles, &steps, &lists, &keys, &depths, &values, &x, &out, &carries.buffer];
     setup.launch(&program, "tiles", Grid::groups([count], [group]), &arguments)?;
