@@ -19,6 +19,7 @@ mod reproduce;
 mod request;
 mod rerun;
 mod sanitize;
+mod score;
 mod tasks;
 mod tools;
 

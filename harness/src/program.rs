@@ -22,6 +22,7 @@ const EXAMPLES: &str = "Examples:
   kernelmark ab --b-kernel-dir new -- sgemm  two sides in turns
   kernelmark kernels new sgemm mine          your own kernel, to start from
   kernelmark report before after             one page for both
+  kernelmark score                           one number for this device
   kernelmark reproduce                       published figures beside this device's";
 
 /// The whole program of benchmark `B`.

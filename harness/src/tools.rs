@@ -7,6 +7,7 @@ use crate::report::Merge;
 use crate::reproduce::Reproduce;
 use crate::rerun::Rerun;
 use crate::sanitize::Sanitize;
+use crate::score::Scoring;
 use crate::{Entry, Error, Result, device, files_of, kernel_dir, note};
 use clap::ArgMatches;
 use clap_complete::Shell;
@@ -48,6 +49,11 @@ pub(crate) enum Tool {
         after_help = "Examples:\n  kernelmark reproduce\n  kernelmark reproduce h100-ladder shoc\n  kernelmark reproduce rodinia --video testfile.avi"
     )]
     Reproduce(Reproduce),
+    /// Give a device one number: the geometric mean of its speed on a fixed, checked case of each benchmark
+    #[command(
+        after_help = "Examples:\n  kernelmark score --device all\n  kernelmark score --out laptop && kernelmark report laptop server"
+    )]
+    Score(Scoring),
     /// Look for races, stray accesses and uninitialised reads in the portable kernels, under Oclgrind
     #[command(
         after_help = "Examples:\n  kernelmark sanitize\n  kernelmark sanitize sgemm --variant local-tile --kernel-dir mine"
@@ -103,6 +109,7 @@ impl Tool {
             Self::Reproduce(reproduce) => {
                 reproduce.run(entries, matches.subcommand_matches("reproduce").unwrap_or(matches))
             }
+            Self::Score(scoring) => scoring.run(entries),
             Self::Sanitize(sanitize) => sanitize.run(entries),
             Self::Kernels(KernelTool::Export { folder, overwrite }) => {
                 let count = kernel_dir::export(&files_of(entries), &folder, overwrite)?;

@@ -59,6 +59,10 @@ pub trait Benchmark: Sized + 'static {
     fn preview(&self) -> Option<(&str, Preview)> {
         None
     }
+    /// The field's own unit of work and how many a launch has, such as `("edges", 6_000_000)`. Rates are then given in it.
+    fn counted(&self) -> Option<(&'static str, usize)> {
+        None
+    }
     /// The precision of the work, which decides its roof.
     fn arithmetic(&self) -> Arithmetic {
         Arithmetic::F32
@@ -75,8 +79,8 @@ pub trait Benchmark: Sized + 'static {
     fn excerpt(&self) -> Option<Self> {
         None
     }
-    /// Where rounding could hide a dropped term: a problem of the same shape, in whole numbers whose sums are exact.
-    /// Every variant must solve that too.
+    /// Where these inputs could hide a fault, as rounding can a dropped term: a problem of the same shape that would show
+    /// it, such as one in whole numbers whose sums are exact. Every variant must solve that too.
     fn exact_twin(&self) -> Option<Self> {
         None
     }

@@ -106,6 +106,9 @@ pub trait Problem {
     fn expected(&self, outputs: &Outputs) -> Vec<Expected>;
     fn arithmetic(&self) -> Arithmetic;
     fn avoidable_work(&self) -> Work;
+    fn counted(&self) -> Option<(&'static str, usize)> {
+        None
+    }
     fn extras(&self) -> Vec<Extra<'_>> {
         Vec::new()
     }

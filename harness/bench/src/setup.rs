@@ -137,7 +137,8 @@ impl<'a> Setup<'a> {
         self.record.looser_bound = true;
     }
 
-    /// Says that a launch works through that many things, such as `("images", 32)`. Reports give their rate.
+    /// Says that a launch works through that many pieces in turn, such as `("frames", 32)`. Reports give their rate, and
+    /// the launch limit applies to each.
     pub fn works_through(&mut self, name: &str, count: usize) {
         self.record.attachments.extend((count > 0).then(|| (name.into(), Attachment::Items(count as u64))));
     }

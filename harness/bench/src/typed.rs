@@ -90,6 +90,10 @@ impl<B: Benchmark> Problem for Generated<B> {
         self.0.arithmetic()
     }
 
+    fn counted(&self) -> Option<(&'static str, usize)> {
+        self.0.counted()
+    }
+
     fn avoidable_work(&self) -> Work {
         self.0.avoidable_work()
     }

@@ -33,7 +33,7 @@ fn run<B: Benchmark>() -> Result<bool> {
         let mut group = criterion.benchmark_group(format!("{}/{}", B::NAME, case.name));
         group.sampling_mode(SamplingMode::Flat);
         let measure = |record: &Record, time: &mut dyn FnMut(u64) -> Result<Duration>| {
-            group.throughput(Throughput::Elements(record.work.flops as u64));
+            group.throughput(Throughput::Elements(record.amount() as u64));
             group.bench_function(&record.variant, |bencher| {
                 // Criterion has no way to abandon one benchmark.
                 bencher.iter_custom(|launches| time(launches).unwrap_or_else(|error| panic!("{error}")));

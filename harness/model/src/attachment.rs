@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Attachment {
-    /// How many things a launch works through. Reports give their rate.
+    /// How many pieces a launch works through, one after another. Reports give their rate.
     Items(u64),
     /// A picture of the case's input. One record of a case has it for all.
     Preview(Preview),

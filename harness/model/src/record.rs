@@ -88,6 +88,9 @@ pub struct Record {
     /// The part of it that a kernel need not do, such as products with padding.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub avoidable_work: Option<Work>,
+    /// The unit that its rate is given in, and how many a launch has, if that is not the floating-point operation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counted: Option<(String, u64)>,
     /// What does that work, if not the ordinary units in f32.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub arithmetic: Option<Arithmetic>,
@@ -296,12 +299,27 @@ impl Record {
         self.sustained.as_ref()?.joules()
     }
 
-    /// The name and the number of the things that a launch works through.
-    pub fn items(&self) -> Option<(&str, u64)> {
+    /// What its rate counts in a launch: the benchmark's own units, or else floating-point operations.
+    pub fn amount(&self) -> f64 {
+        self.counted.as_ref().map_or(self.work.flops, |(_, count)| *count as f64)
+    }
+
+    /// The name of those units, if they are the benchmark's own.
+    pub fn unit(&self) -> Option<&str> {
+        self.counted.as_ref().map(|(name, _)| name.as_str())
+    }
+
+    /// The name and the number of the pieces that a launch works through one after another.
+    pub fn pieces(&self) -> Option<(&str, u64)> {
         self.attachments.iter().find_map(|(name, attachment)| match attachment {
             Attachment::Items(count) => Some((name.as_str(), *count)),
             _ => None,
         })
+    }
+
+    /// Its own units, or else its pieces.
+    pub fn items(&self) -> Option<(&str, u64)> {
+        self.counted.as_ref().map(|(name, count)| (name.as_str(), *count)).or(self.pieces())
     }
 
     /// The picture of the case's input, if this record has it.
@@ -312,9 +330,9 @@ impl Record {
         })
     }
 
-    /// The time that the launch limit applies to: of a launch or of about one of its items.
+    /// The time that the launch limit applies to: of a launch or of about one of its pieces.
     pub fn longest_launch_ms(&self) -> Option<f64> {
-        Some(self.median_ms()? / self.items().map_or(1, |(_, count)| count.max(1)) as f64)
+        Some(self.median_ms()? / self.pieces().map_or(1, |(_, count)| count.max(1)) as f64)
     }
 
     /// GFLOP/s at the median time.

@@ -1,6 +1,6 @@
 //! `results.json`: a whole run, and the check that a stored one is sound.
 
-use crate::{Cause, DeviceInfo, Error, Peaks, Record, Result, Settings, Status, Study, Timing, Warning};
+use crate::{Cause, DeviceInfo, Error, Peaks, Record, Result, Score, Settings, Status, Study, Timing, Warning};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -57,6 +57,9 @@ pub struct Run {
     /// Published claims beside what was measured, in a run of `kernelmark reproduce`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub published: Vec<Study>,
+    /// Those of the devices that have one, in a run of `kernelmark score`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scores: Vec<Score>,
     /// One for each device, case and variant.
     pub records: Vec<Record>,
 }

@@ -1,13 +1,13 @@
 //! What a report opens with: the best variant of each benchmark, and how good that is.
 
-use super::quantity::{percent, preparation_and};
+use super::quantity::{largest, percent, preparation_and};
 use super::sheet::{Need, Sheet};
 use super::survey::Unit;
 use super::view::{self, BASELINE};
 use super::{ratios, rivals};
 use kernelmark_model::stats::{geometric_mean, quantile};
 use kernelmark_model::text::{distinct, figure, spelling};
-use kernelmark_model::{Kind, Record};
+use kernelmark_model::{Kind, Record, Score};
 use std::collections::HashMap;
 
 /// With more devices than this, as in a cluster, the answer has no sentences on each.
@@ -69,8 +69,31 @@ fn sheet(units: &[Unit], is_brief: bool, name: fn(&Unit) -> String) -> Sheet {
     sheet.needing(if is_clean { Need::Low } else { Need::Always }, &["failures"])
 }
 
+/// What is said below the answer.
+pub(crate) fn footnotes(units: &[Unit]) -> Vec<String> {
+    [payoffs(units), scores(units)].concat()
+}
+
+/// Each device's score, and what share that is of the highest of its version.
+fn scores(units: &[Unit]) -> Vec<String> {
+    let all = Vec::from_iter(units.iter().filter_map(|unit| Some((unit, unit.score()?))));
+    let line = |(unit, score): &(&Unit, &Score)| {
+        let alike = || all.iter().filter(|(_, other)| other.version == score.version).map(|(_, other)| other.value);
+        let share =
+            (alike().count() > 1).then(|| format!(", {} of the highest", percent(score.value / largest(alike()))));
+        format!(
+            "score (version {}) of {}: {}{}",
+            score.version,
+            unit.label,
+            figure(score.value),
+            share.unwrap_or_default()
+        )
+    };
+    all.iter().map(line).collect()
+}
+
 /// What the answer's times are of, or from how many launches on its winners pay for their preparation.
-pub(crate) fn payoffs(units: &[Unit]) -> Vec<String> {
+fn payoffs(units: &[Unit]) -> Vec<String> {
     let counts = distinct(units.iter().map(|unit| unit.run().settings.iterations));
     let counted = Vec::from_iter(counts.iter().map(|count| count.map_or("one launch".into(), preparation_and)));
     let mut lines = Vec::from_iter(
@@ -163,5 +186,17 @@ mod tests {
             "{table}"
         );
         assert!(table.contains("| bench | best portable: tiles | 2 | 4.00 | 1.00 peer (worst 0.250) |  |"), "{table}");
+    }
+
+    #[test]
+    fn scores_are_set_against_those_of_their_version() {
+        let runs = [(1, 200.0), (1, 50.0), (2, 900.0)].map(|(version, value)| {
+            let mut run = run_of(vec![timed("a", "auto", 1.0)]);
+            (run.label, run.scores) = (value.to_string(), vec![Score { version, device_index: 0, value }]);
+            run
+        });
+        let lines = scores(&crate::units(&runs));
+        let ends = Vec::from_iter(lines.iter().filter_map(|line| line.rsplit(": ").next()));
+        assert_eq!(ends, ["200, 100% of the highest", "50.0, 25% of the highest", "900"]);
     }
 }

@@ -38,7 +38,7 @@ pub(crate) fn measurements(entries: &[Entry]) -> Vec<Column> {
     };
     let scaled = |value: fn(&Record) -> Option<f64>, measure: fn(f64) -> Measure| {
         let measure = measure(largest(records().filter_map(value)));
-        of(measure.name, &|record| value(record).filter(|value| *value > 0.0), &|value| measure.figure(value))
+        of(&measure.name, &|record| value(record).filter(|value| *value > 0.0), &|value| measure.figure(value))
     };
     let over = |heading, other: fn(&[Record]) -> Option<&Record>| {
         Column::numbers(heading, entries.iter().map(|(record, case)| view::speedup(Some(record), other(case))), figure)
@@ -59,16 +59,22 @@ pub(crate) fn measurements(entries: &[Entry]) -> Vec<Column> {
         of("prepare", &|record| record.median_ms().and(cost(record, record.costs.prepare_ms)), &time)
             .need(if has_totals { Need::Always } else { Need::Medium }),
     ];
-    for items in distinct(records().filter_map(Record::items).map(|(name, _)| name)) {
-        columns.push(of(&format!("{items}/s"), &|record| record.rate_of(items), &figure).need(Need::High));
+    for pieces in distinct(records().filter_map(Record::pieces).map(|(name, _)| name)) {
+        columns.push(of(&format!("{pieces}/s"), &|record| record.rate_of(pieces), &figure).need(Need::High));
+    }
+    for unit in distinct(records().filter_map(Record::unit)) {
+        let billions = |record: &Record| Some(record.rate_of(unit)? / 1e9);
+        let measure = Measure::of_rate(Some(unit), largest(records().filter_map(billions)));
+        columns.push(of(&measure.name, &billions, &|rate| measure.figure(rate)).need(Need::High));
     }
     // The rate that the roof is of comes first.
     let is_computing =
         |record: &Record| record.roof.is_none_or(|roof| matches!(roof.limit, kernelmark_model::Limit::Arithmetic(_)));
     let computes = records().filter(|record| record.roof.is_some()).all(is_computing);
     let [rate, bandwidth] = if computes { [Need::High, Need::Low] } else { [Need::Medium, Need::Medium] };
+    let rate = if records().all(|record| record.unit().is_some()) { Need::Low } else { rate };
     columns.extend([
-        scaled(Record::gflops, Measure::of_rate).need(rate),
+        scaled(Record::gflops, |most| Measure::of_rate(None, most)).need(rate),
         scaled(Record::gbps, Measure::of_bandwidth).need(bandwidth),
         over("x baseline", |case| view::named(case, BASELINE)).need(Need::High),
         over("x peer", |case| view::fastest_of(case, Kind::Peer)),

@@ -74,7 +74,7 @@ const ENERGY: &[Column] = &[
     ("clock_mhz", |r| number(r.clock.as_ref().map(|clock| clock.mhz))),
     ("throttled", |r| energy::throttle(r.clock.as_ref())),
     ("sustained_ms", |r| number(r.sustained.as_ref().map(|steady| steady.ms))),
-    ("sustained_gflops", |r| number(energy::steady_gflops(r))),
+    ("sustained_gflops", |r| number(r.sustained.as_ref().map(|steady| r.work.flops / steady.ms / 1e6))),
     ("sustained_clock_mhz", |r| number(r.sustained.as_ref().and_then(|steady| Some(steady.clock.as_ref()?.mhz)))),
     ("sustained_throttled", |r| energy::throttle(r.sustained.as_ref().and_then(|steady| steady.clock.as_ref()))),
     ("busy", |r| number(r.sustained.as_ref().map(|steady| steady.busy()))),

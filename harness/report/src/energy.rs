@@ -1,6 +1,6 @@
 //! What is said of clocks, and of time and energy under sustained load.
 
-use super::quantity::{Measure, energy, largest, percent, time};
+use super::quantity::{FLOP, Measure, energy, largest, percent, time};
 use super::sheet::{Column, Need, Sheet, Tone};
 use super::view;
 use kernelmark_model::text::{distinct, figure, spelling};
@@ -22,9 +22,14 @@ pub(crate) fn counter(record: &Record) -> Option<Counter> {
     Some(record.sustained.as_ref()?.power?.counter)
 }
 
-/// GFLOP/s at the steady time.
-pub(crate) fn steady_gflops(record: &Record) -> Option<f64> {
-    Some(record.work.flops / record.sustained.as_ref()?.ms / 1e6)
+/// Billions of its [units](Record::amount) a second, at the steady time.
+pub(crate) fn steady_rate(record: &Record) -> Option<f64> {
+    Some(record.amount() / record.sustained.as_ref()?.ms / 1e6)
+}
+
+/// The name of billions of a benchmark's own `unit` a joule, or else of floating-point operations.
+pub(crate) fn per_joule_in(unit: Option<&str>) -> String {
+    format!("G{}/J", unit.unwrap_or(FLOP))
 }
 
 /// GFLOP/J and GB/J.
@@ -64,8 +69,11 @@ pub(crate) fn sheet(records: &[Record]) -> Sheet {
         Column::numbers(heading, all.clone().map(value), spell)
     };
     let text = |heading, cell: &dyn Fn(Entry) -> String| Column::text(heading, all.clone().map(cell));
-    let per_joule = |at: usize| move |(record, _): Entry| Some(work_per_joule(record)?[at]).filter(|work| *work > 0.0);
-    let rate = Measure::of_rate(largest(records.iter().filter_map(steady_gflops)));
+    let per_joule = |work: fn(&Record) -> f64| {
+        move |(record, _): Entry| Some(work(record) / record.joules()? / 1e9).filter(|work| *work > 0.0)
+    };
+    let unit = records.iter().find_map(Record::unit);
+    let rate = Measure::of_rate(unit, largest(records.iter().filter_map(steady_rate)));
     let varies = |name: fn(&Record) -> &String| records.iter().any(|record| name(record) != name(&records[0]));
     let (has_benchmarks, has_cases) = (varies(|record| &record.benchmark), varies(|record| &record.case));
     let columns = [
@@ -74,15 +82,15 @@ pub(crate) fn sheet(records: &[Record]) -> Sheet {
         text("sustained", &|(record, _)| view::tagged(&view::label(record), record.kind)),
         of("steady", &|(_, steady)| Some(steady.ms), &time),
         of("of burst", &|(record, steady)| Some(record.median_ms()? / steady.ms), &percent).need(Need::High),
-        of(rate.name, &|(record, _)| steady_gflops(record).filter(|own| *own > 0.0), &|own| rate.figure(own))
+        of(&rate.name, &|(record, _)| steady_rate(record).filter(|own| *own > 0.0), &|own| rate.figure(own))
             .need(Need::Medium),
         of("MHz", &|(_, steady)| Some(steady.clock.as_ref()?.mhz), &figure).need(Need::Medium),
         text("limit", &|entry| if is_paced_by_host(entry) { "host".into() } else { throttle(entry.1.clock.as_ref()) })
             .need(Need::High),
         of("watts", &|(_, steady)| Some(steady.power?.watts), &figure),
         of("a launch", &|(_, steady)| steady.joules(), &energy),
-        of("GFLOP/J", &per_joule(0), &figure).need(Need::High),
-        of("GB/J", &per_joule(1), &figure).need(Need::Low),
+        of(&per_joule_in(unit), &per_joule(Record::amount), &figure).need(Need::High),
+        of("GB/J", &per_joule(|record| record.work.bytes), &figure).need(Need::Low),
         of("busy", &|(_, steady)| Some(steady.busy()), &percent).need(Need::Low),
         text("counter", &|(record, _)| spelling(counter(record))).need(Need::Verbose),
     ];

@@ -37,7 +37,7 @@ pub fn write(report: &Report, styles: &Styles, points: f64, folder: &Path, overw
 
 fn files(report: &Report, styles: &Styles, points: f64) -> io::Result<Vec<(String, Vec<u8>)>> {
     let plots = plot::plots(report, styles, Medium::Paper(points))?;
-    let caption = [vec![report.title()], answer::devices(&report.units), answer::payoffs(&report.units)].concat();
+    let caption = [vec![report.title()], answer::devices(&report.units), answer::footnotes(&report.units)].concat();
     let mut tables =
         vec![Table { name: "answer".into(), caption, latex: answer::brief(&report.units).latex(points, false) }];
     tables.extend(report.units.iter().flat_map(|unit| tables_of(unit, points)));
@@ -112,7 +112,7 @@ fn tables_of(unit: &Unit, points: f64) -> Vec<Table> {
                     "times",
                     page,
                     [vec![about], shared.clone()].concat(),
-                    times_of(cases, &names, measure).latex(points, true),
+                    times_of(cases, &names, &measure).latex(points, true),
                 );
             }
             let sustained = cases.iter().filter(|case| case.iter().any(|record| record.sustained.is_some()));
@@ -131,7 +131,7 @@ fn tables_of(unit: &Unit, points: f64) -> Vec<Table> {
 }
 
 /// Every variant's time on every case. Whichever of those are more have the rows.
-fn times_of(cases: &[&[Record]], names: &Names, measure: Measure) -> Sheet {
+fn times_of(cases: &[&[Record]], names: &Names, measure: &Measure) -> Sheet {
     let ran =
         cases.iter().flat_map(|case| *case).filter(|record| record.timing.is_some() || record.status.is_failure());
     let variants = distinct(ran.map(|record| &record.variant));

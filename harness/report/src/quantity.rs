@@ -2,19 +2,21 @@
 
 use kernelmark_model::text::figure;
 
+/// The unit of work where a benchmark has none of its own.
+pub(crate) const FLOP: &str = "FLOP";
 const TIMES: [&str; 4] = ["ns", "us", "ms", "s"];
 
 /// A unit, and how many of the stored one it holds.
-#[derive(Clone, Copy)]
 pub(crate) struct Measure {
-    pub name: &'static str,
+    pub name: String,
     pub size: f64,
 }
 
 impl Measure {
     /// The largest of these, each 1000 times the last, of which `value` is at least one. The stored unit is at `stored`.
-    fn among(names: &[&'static str], stored: i32, value: f64) -> Self {
-        let mut all = (-stored..).zip(names).map(|(power, name)| Self { name, size: 1e3_f64.powi(power) });
+    fn among(names: &[impl ToString], stored: i32, value: f64) -> Self {
+        let mut all =
+            (-stored..).zip(names).map(|(power, name)| Self { name: name.to_string(), size: 1e3_f64.powi(power) });
         let least = all.next().expect("there is a unit");
         all.take_while(|measure| value >= measure.size).last().unwrap_or(least)
     }
@@ -23,8 +25,9 @@ impl Measure {
         Self::among(&TIMES, 2, ms)
     }
 
-    pub fn of_rate(gflops: f64) -> Self {
-        Self::among(&["MFLOP/s", "GFLOP/s", "TFLOP/s"], 1, gflops)
+    /// For that many billions a second of a benchmark's own `unit`, or else of floating-point operations.
+    pub fn of_rate(unit: Option<&str>, billions: f64) -> Self {
+        Self::among(&["M", "G", "T"].map(|prefix| format!("{prefix}{}/s", unit.unwrap_or(FLOP))), 1, billions)
     }
 
     pub fn of_bandwidth(gbps: f64) -> Self {
@@ -36,11 +39,11 @@ impl Measure {
     }
 
     /// The number of these in a value.
-    pub fn figure(self, value: f64) -> String {
+    pub fn figure(&self, value: f64) -> String {
         figure(value / self.size)
     }
 
-    fn spell(self, value: f64) -> String {
+    pub fn spell(&self, value: f64) -> String {
         format!("{} {}", self.figure(value), self.name)
     }
 }
@@ -55,7 +58,7 @@ pub(crate) fn time(ms: f64) -> String {
 }
 
 pub(crate) fn rate(gflops: f64) -> String {
-    Measure::of_rate(gflops).spell(gflops)
+    Measure::of_rate(None, gflops).spell(gflops)
 }
 
 pub(crate) fn bandwidth(gbps: f64) -> String {

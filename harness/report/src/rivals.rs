@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 /// The same arguments may mean another problem to another benchmark, which is then other work.
 fn problems(task: &[Record]) -> HashSet<(&[String], u64)> {
     let timed = task.iter().filter(|record| record.timing.is_some());
-    timed.map(|record| (&record.arguments[..], record.work.flops.to_bits())).collect()
+    timed.map(|record| (&record.arguments[..], record.amount().to_bits())).collect()
 }
 
 /// Each benchmark's records, with those of rivals in one group.

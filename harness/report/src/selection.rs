@@ -42,6 +42,7 @@ impl Selection {
         for run in &mut runs {
             if self.chooses() {
                 run.published.clear();
+                run.scores.clear();
                 run.devices.retain(|device| run.records.iter().any(|record| record.device_index == device.index));
             }
             for case in run.records.chunk_by_mut(|a, b| place(a) == place(b)) {

@@ -10,7 +10,7 @@ pub(super) fn text(report: &Report) -> String {
     parts.extend(
         (!answers.is_empty()).then(|| [answers.markdown(), format!("{}\n", answer::KEY)]).into_iter().flatten(),
     );
-    parts.push(list(&[answer::payoffs(&report.units), report.remarks.clone()].concat()));
+    parts.push(list(&[answer::footnotes(&report.units), report.remarks.clone()].concat()));
     if report.studies().next().is_some() {
         parts.extend([
             "## Published claims\n".into(),

@@ -1,7 +1,7 @@
 //! Any number of runs, sorted by device.
 
 use super::view;
-use kernelmark_model::{DeviceInfo, Error, Peaks, Record, Result, Run};
+use kernelmark_model::{DeviceInfo, Error, Peaks, Record, Result, Run, Score};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -40,6 +40,11 @@ impl<'a> Unit<'a> {
         let mut best = all.next()?.clone();
         all.for_each(|peaks| best.raise(peaks));
         Some(best)
+    }
+
+    /// That of `kernelmark score`, if one of its runs was that.
+    pub fn score(&self) -> Option<&'a Score> {
+        self.runs.iter().flat_map(|run| &run.scores).find(|score| score.device_index == self.device.index)
     }
 
     /// The records of each benchmark.

@@ -127,8 +127,8 @@ impl Screen {
         let is_tight = self.wraps && units.len() > 1 && units.iter().any(|unit| unit.label.len() + ANSWER > self.width);
         let key = if is_tight { answer::devices(units) } else { Vec::new() };
         let table = if is_tight { answer::numbered(units) } else { answer::answers(units) }.terminal(self);
-        let [above, below] =
-            [key, answer::payoffs(units)].map(|lines| String::from_iter(lines.iter().map(|line| self.paragraph(line))));
+        let [above, below] = [key, answer::footnotes(units)]
+            .map(|lines| String::from_iter(lines.iter().map(|line| self.paragraph(line))));
         above + &table + &below
     }
 

@@ -71,9 +71,9 @@ pub(super) fn speedup(record: Option<&Record>, other: Option<&Record>) -> Option
     Some(other?.total_ms()? / record?.total_ms()?)
 }
 
-/// GFLOP/s, with the preparation where that counts.
+/// Billions of its [units](Record::amount) a second, with the preparation where that counts.
 pub(super) fn rate(record: &Record) -> Option<f64> {
-    Some(record.work.flops / record.amortised_ms()? / 1e6)
+    Some(record.amount() / record.amortised_ms()? / 1e6)
 }
 
 /// The launches after which `record` has won back its preparation from all our variants that prepare less; infinite if

@@ -1,7 +1,7 @@
 //! Tables with a row for each contest: of many cases, or of one case at several numbers of launches.
 
 use super::contest::Contest;
-use super::quantity::{rate, time};
+use super::quantity::{Measure, time};
 use super::sheet::{Column, Need, Sheet, Tone};
 use super::view::{self, BASELINE};
 use kernelmark_model::text::{distinct, figure, spelling};
@@ -21,6 +21,7 @@ pub(crate) fn by_case(records: &[Record], names: &[String]) -> Sheet {
     });
     let pays = contests().map(|contest| Some(contest?.pays_from()? as f64));
     let rates = contests().map(|contest| view::rate(contest?.winner).filter(|rate| *rate > 0.0));
+    let rate = |billions| Measure::of_rate(records.iter().find_map(Record::unit), billions).spell(billions);
     columns.push(Column::numbers("rate", rates, rate).need(Need::Low));
     columns.push(Column::numbers("pays from", pays, |count| count.to_string()).need(Need::Medium));
     columns.extend(times(&cases));

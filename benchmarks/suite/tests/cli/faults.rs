@@ -115,7 +115,7 @@ fn one_term_of_a_very_long_sum_cannot_be_left_out() {
     sandbox.plant("spmv-csr/baseline.cl", "entry < end", "entry + 1 < end");
     sandbox.plant("sgemm/naive.cl", "uint i = 0", "uint i = 1");
     for record in cases.map(run) {
-        assert!(record.status == Status::Wrong && record.reason.starts_with("with whole numbers"), "{record:?}");
+        assert!(record.status == Status::Wrong && record.reason.starts_with("on a second problem"), "{record:?}");
     }
 }
 

@@ -163,7 +163,7 @@ impl Execution<'_> {
         self.launch(&mut contender, 1)?;
         let readback = contender.runner.read_back()?;
         let verdict = readback.overrun.map_or_else(|| twin.check(&readback.outputs), Err);
-        verdict.map(drop).map_err(|why| wrong(format!("with whole numbers, whose sums are exact: {why}")))
+        verdict.map(drop).map_err(|why| wrong(format!("on a second problem of this shape, made to show faults: {why}")))
     }
 }
 

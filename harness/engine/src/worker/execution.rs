@@ -137,8 +137,14 @@ impl Execution<'_> {
         let problem = &*self.subject.problem;
         let arithmetic = Some(problem.arithmetic()).filter(|arithmetic| *arithmetic != Arithmetic::F32);
         let avoidable_work = Some(problem.avoidable_work()).filter(|work| *work != Default::default());
-        let mut record =
-            Record { work: problem.work(), avoidable_work, arithmetic, ..self.job.blank(self.entry, &rows[0]) };
+        let counted = problem.counted().map(|(name, count)| (name.into(), count as u64));
+        let mut record = Record {
+            work: problem.work(),
+            avoidable_work,
+            counted,
+            arithmetic,
+            ..self.job.blank(self.entry, &rows[0])
+        };
         match self.set_up_new(&rows, &mut record) {
             Ok(contender) => ControlFlow::Continue(Some(Contender { rows, ..contender })),
             Err(error) => self.announce(&rows, record, Err(error)).map_continue(|()| None),

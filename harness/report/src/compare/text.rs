@@ -49,7 +49,7 @@ pub(super) fn note(row: &Row) -> String {
         (was != is, format!("{was} became {is}")),
         (was == is && before.sources != after.sources, "other kernel source".into()),
         (was == is && before.params != after.params, "other parameters".into()),
-        (!(0.95..1.05).contains(&((after.work.flops + 1.0) / (before.work.flops + 1.0))), "other work".into()),
+        (!(0.95..1.05).contains(&((after.amount() + 1.0) / (before.amount() + 1.0))), "other work".into()),
     ];
     notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect::<Vec<String>>().join(", ")
 }

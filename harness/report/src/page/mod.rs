@@ -52,7 +52,7 @@ pub(super) fn write(report: &Report, plots: &[Plot], folder: &Path, out: &mut dy
         alarms => report.alarms,
         remarks => report.remarks,
         answers => answer::answers(&report.units),
-        payoffs => answer::payoffs(&report.units),
+        footnotes => answer::footnotes(&report.units),
         key => answer::KEY,
         benchmarks => names.iter().map(benchmark).collect::<Value>(),
         shared => sections(plots, |plot| plot.benchmark.is_none() && plot.unit.is_some()),

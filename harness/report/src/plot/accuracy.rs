@@ -10,7 +10,7 @@ use kernelmark_model::Record;
 
 /// A record's rate and its relative error.
 fn point(record: &Record) -> Option<[f64; 2]> {
-    Some([record.gflops().filter(|rate| *rate > 0.0)?, record.accuracy?.norm_error])
+    Some([Some(record.amount() / record.median_ms()? / 1e6).filter(|rate| *rate > 0.0)?, record.accuracy?.norm_error])
 }
 
 /// The case that stands for a benchmark's accuracy: one that the less accurate variants ran too.
@@ -23,7 +23,10 @@ pub(super) fn draw(picture: &mut Picture, cases: &[&[Record]], styles: &Styles) 
         let points: Vec<_> = case.iter().filter_map(|record| Some((record, point(record)?))).collect();
         picture.heading(&format!("{} {}", case[0].benchmark, case[0].case), columns);
         let extent: Vec<_> = points.iter().map(|(_, point)| *point).collect();
-        let axes = [Axis::of_gflops(largest(extent.iter().map(|[rate, _]| *rate))), Axis::plain("relative error")];
+        let axes = [
+            Axis::of_rate(case.iter().find_map(Record::unit), largest(extent.iter().map(|[rate, _]| *rate))),
+            Axis::plain("relative error"),
+        ];
         Frame::around(picture, &extent, columns, 220, axes).scatter(picture, &points, styles);
         if points.iter().any(|(_, [_, error])| *error == 0.0) {
             picture.remark("An error of 0 is drawn on the axis", columns);

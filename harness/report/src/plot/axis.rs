@@ -29,15 +29,16 @@ impl Axis {
         Self { title: title.into(), unit: None }
     }
 
-    /// For GFLOP/s of up to `most`.
-    pub fn of_gflops(most: f64) -> Self {
-        let measure = Measure::of_rate(most);
-        Self { title: measure.name.into(), unit: Some(measure.size) }
+    /// For up to `most` billions a second of a benchmark's own `unit`, or else of floating-point operations.
+    pub fn of_rate(unit: Option<&str>, most: f64) -> Self {
+        let measure = Measure::of_rate(unit, most);
+        Self { title: measure.name, unit: Some(measure.size) }
     }
 
     /// For the [rates](view::rate) of these records.
     pub fn of_rates<'a>(mut records: impl Iterator<Item = &'a Record> + Clone) -> Self {
-        let axis = Self::of_gflops(largest(records.clone().filter_map(view::rate)));
+        let axis =
+            Self::of_rate(records.clone().find_map(Record::unit), largest(records.clone().filter_map(view::rate)));
         match records.find_map(|record| record.iterations) {
             Some(count) => axis.noting(&format!("over {}", preparation_and(count))),
             None => axis,

@@ -212,8 +212,7 @@ impl Gallery<'_> {
             });
         }
         let staged = cases.iter().map(|case| stages::staged(case)).filter(|records| !records.is_empty());
-        if let Some(records) =
-            staged.max_by(|a, b| a.len().cmp(&b.len()).then(a[0].work.flops.total_cmp(&b[0].work.flops)))
+        if let Some(records) = staged.max_by(|a, b| a.len().cmp(&b.len()).then(a[0].amount().total_cmp(&b[0].amount())))
         {
             add("stages", Section::Stages, "stages", &|picture| stages::draw(picture, &records, styles));
         }

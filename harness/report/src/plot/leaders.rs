@@ -11,7 +11,7 @@ pub(super) fn timed(case: &[Record]) -> usize {
 /// The case with the most work, of those on which that `share` as many variants were timed as on any.
 pub(super) fn largest_case(task: &[Record], share: f64) -> Option<&[Record]> {
     let most = view::cases(task).map(timed).max().filter(|most| *most > 0)?;
-    let work = |case: &[Record]| case.iter().map(|record| record.work.flops).fold(0.0, f64::max);
+    let work = |case: &[Record]| case.iter().map(Record::amount).fold(0.0, f64::max);
     view::cases(task)
         .filter(|case| timed(case) as f64 >= share * most as f64)
         .max_by(|a, b| work(a).total_cmp(&work(b)))

@@ -81,7 +81,7 @@ pub(super) fn could_be_named(file: &str) -> bool {
 /// The [rate](crate::view::rate) at the slower and at the faster quartile of a record's samples.
 fn quartile_rates(record: &Record) -> Option<[f64; 2]> {
     let samples = &record.timing.as_ref()?.samples_ms;
-    Some([0.75, 0.25].map(|share| record.work.flops / record.amortised(quantile(samples, share)) / 1e6))
+    Some([0.75, 0.25].map(|share| record.amount() / record.amortised(quantile(samples, share)) / 1e6))
 }
 
 impl Plot {

@@ -34,7 +34,8 @@ pub(super) fn draw(picture: &mut Picture, tasks: &[&[Record]], peaks: &Peaks, st
         let around = [[lowest / 30.0 / slopes[0].1, lowest / 30.0], [2.0 * top / peaks.memory_gbps(), 1.5 * top]];
         let extent: Vec<_> = points.iter().map(|(_, point)| *point).chain(around).collect();
         picture.heading(&task[0].benchmark, columns);
-        let frame = Frame::around(picture, &extent, columns, 280, [Axis::plain("FLOP per byte"), Axis::of_gflops(top)]);
+        let frame =
+            Frame::around(picture, &extent, columns, 280, [Axis::plain("FLOP per byte"), Axis::of_rate(None, top)]);
         let ([first, last], [floor, _]) = (frame.x.range, frame.y.range);
         let foot = |gbps: f64| first.max(floor / gbps);
         for ((_, gbps, colour), (_, gflops)) in
@@ -75,7 +76,7 @@ impl Labels {
             let (ridge, y) = frame.at([gflops / steepest_gbps, *gflops]);
             picture.line([(left, y), (ridge, y)], GREY, 1);
             let whole = format!("{} {}", spelling(kind), rate(*gflops));
-            let brief = format!("{} {}", spelling(kind), Axis::of_gflops(roofs[0].1).figure(*gflops));
+            let brief = format!("{} {}", spelling(kind), Axis::of_rate(None, roofs[0].1).figure(*gflops));
             let label = if text::width(&whole, SIZE) + 6 < ridge - left { &whole } else { &brief };
             match [y - 8, y + 9].into_iter().find(|row| *row >= free) {
                 Some(row) => {

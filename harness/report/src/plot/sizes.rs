@@ -6,6 +6,7 @@ use super::picture::Picture;
 use super::quartile_rates;
 use super::style::{INK, Styles};
 use super::sweep::Sweep;
+use crate::quantity::FLOP;
 use crate::view;
 use kernelmark_model::Record;
 use kernelmark_model::text::distinct;
@@ -35,15 +36,16 @@ pub(super) fn draw_sweep(picture: &mut Picture, sweep: &Sweep, styles: &Styles) 
 
 /// Whether a benchmark's timed cases differ in work.
 pub(super) fn differ(task: &[Record]) -> bool {
-    let sizes = task.iter().filter(|record| record.timing.is_some() && record.work.flops > 0.0);
-    distinct(sizes.map(|record| record.work.flops.to_bits())).len() > 1
+    let sizes = task.iter().filter(|record| record.timing.is_some() && record.amount() > 0.0);
+    distinct(sizes.map(|record| record.amount().to_bits())).len() > 1
 }
 
 /// Marks for the variants of these names.
 pub(super) fn draw_by_work(picture: &mut Picture, task: &[Record], names: &[&str], styles: &Styles) {
     let shown = task.iter().filter(|record| names.contains(&record.variant.as_str()));
-    let points = Vec::from_iter(shown.filter_map(|record| placed(record, record.work.flops / 1e9)));
-    let axes = [Axis::plain("size: GFLOP in one launch"), Axis::of_rates(points.iter().map(|(record, _)| *record))];
+    let points = Vec::from_iter(shown.filter_map(|record| placed(record, record.amount() / 1e9)));
+    let size = format!("size: G{} in one launch", task.iter().find_map(Record::unit).unwrap_or(FLOP));
+    let axes = [Axis::plain(&size), Axis::of_rates(points.iter().map(|(record, _)| *record))];
     let extent = Vec::from_iter(points.iter().map(|(_, point)| *point));
     let frame = Frame::around(picture, &extent, picture.columns(), HEIGHT, axes);
     draw_points(picture, &frame, &points, styles);

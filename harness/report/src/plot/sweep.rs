@@ -51,7 +51,7 @@ pub(super) fn sweeps<'a>(cases: &[&'a [Record]]) -> Option<Vec<Sweep<'a>>> {
         let pattern = String::from_iter(texts.iter().enumerate().map(|(at, text)| format!("{text}{}", number(at))));
         let title = keys.collect::<Option<Vec<_>>>().map_or(format!("size N in {pattern}"), |keys| keys.join(" = "));
         // A number that is no size, such as a seed, leaves the work as it is.
-        let work = |case: &[Record]| case.iter().map(|record| record.work.flops).fold(0.0, f64::max);
+        let work = |case: &[Record]| case.iter().map(Record::amount).fold(0.0, f64::max);
         (work(cases[0].1) != work(cases[cases.len() - 1].1)).then_some(Sweep { title, cases })
     };
     distinct(names.iter().map(|((_, texts), _)| texts)).into_iter().map(sweep).collect()

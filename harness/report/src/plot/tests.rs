@@ -182,3 +182,20 @@ fn every_kind_is_drawn_and_any_name_stays_text_and_in_its_folder() {
     plot.svg = plot.svg.replace("sans-serif", "none");
     assert_ne!(whole, plot.png().unwrap(), "the embedded font is not used");
 }
+
+#[test]
+fn work_without_floating_point_is_shown_in_its_own_unit() {
+    let record = |(size, variant): (u64, &str)| {
+        let record = sampled(&size.to_string(), variant, vec![2.0; 5]);
+        let (work, counted) = (Work { flops: 0.0, bytes: 1e6 }, Some(("edges".into(), size * 1_000_000)));
+        Record { work, counted, sustained: Some(sustained(2.0, 700.0)), ..record }
+    };
+    let runs = [run_of([(8, "baseline"), (8, "auto"), (64, "baseline"), (64, "auto")].map(record).into())];
+    let all = plots(&Report::merged(&runs), &Styles::default(), Medium::Page).unwrap();
+    for section in [Section::Ladder, Section::Sizes, Section::Cases, Section::Energy] {
+        assert!(all.iter().any(|plot| plot.section == section && plot.svg.contains("Gedges/s")), "{section:?}");
+    }
+    assert!(all.iter().all(|plot| !plot.svg.contains("FLOP")));
+    let table = crate::case::sheet(&runs[0].records[2..]).markdown();
+    assert!(table.contains("Gedges/s") && table.contains("| 32.0 |") && !table.contains("FLOP"), "{table}");
+}

@@ -26,13 +26,17 @@ pub(super) fn draw(picture: &mut Picture, record: &Record, styles: &Styles) {
         record.trials.iter().enumerate().partition(|(_, trial)| trial.status == Status::Skipped);
     let is_for_energy = record.trials.iter().any(|trial| trial.joules.is_some());
     let rate = |trial: &Trial| match is_for_energy {
-        true => trial.joules.map(|joules| record.work.flops / joules / 1e9),
-        false => trial.ms.map(|ms| record.work.flops / ms / 1e6),
+        true => trial.joules.map(|joules| record.amount() / joules / 1e9),
+        false => trial.ms.map(|ms| record.amount() / ms / 1e6),
     };
     tried.sort_by(|(_, a), (_, b)| rate(b).unwrap_or(-1.0).total_cmp(&rate(a).unwrap_or(-1.0)));
     let varies =
         |name: &String| record.trials.iter().any(|trial| trial.params.get(name) != record.trials[0].params.get(name));
-    let axis = if is_for_energy { Axis::plain("GFLOP/J") } else { Axis::of_rates([record].into_iter()) };
+    let axis = if is_for_energy {
+        Axis::plain(&crate::energy::per_joule_in(record.unit()))
+    } else {
+        Axis::of_rates([record].into_iter())
+    };
     let bar = |&(number, trial): &(usize, &Trial)| {
         let (rate, is_used) = (rate(trial), trial.params == record.params);
         let style = styles.named(record.concrete_variant(), record.kind);
