@@ -191,7 +191,7 @@ fn work_without_floating_point_is_shown_in_its_own_unit() {
         Record { work, counted, sustained: Some(sustained(2.0, 700.0)), ..record }
     };
     let runs = [run_of([(8, "baseline"), (8, "auto"), (64, "baseline"), (64, "auto")].map(record).into())];
-    let all = plots(&Report::merged(&runs), &Styles::default(), Medium::Page).unwrap();
+    let all = plots(&Report::merged(&runs), &Styles::default(), Medium::Screen).unwrap();
     for section in [Section::Ladder, Section::Sizes, Section::Cases, Section::Energy] {
         assert!(all.iter().any(|plot| plot.section == section && plot.svg.contains("Gedges/s")), "{section:?}");
     }
