@@ -1,7 +1,7 @@
 //! The f64 reference for anything that is a matrix product. It shares no code with the kernels or their launchers.
 
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
 /// Operands are converted to f64 in blocks of this side, so that no copy of either is ever whole.
@@ -13,6 +13,12 @@ pub struct Product {
     pub values: Vec<f64>,
     /// The sums of |a b|, which error bounds scale with.
     pub magnitudes: Vec<f64>,
+}
+
+impl Product {
+    fn of(values: Array2<f64>, magnitudes: Array2<f64>) -> Self {
+        Self { values: values.into_raw_vec_and_offset().0, magnitudes: magnitudes.into_raw_vec_and_offset().0 }
+    }
 }
 
 /// The product of `a(row, i)` and `b(i, column)`, for sizes `[m, n, k]`.
@@ -30,17 +36,38 @@ pub fn product(
         let blocks: Vec<_> =
             values.axis_chunks_iter_mut(Axis(1), BLOCK).zip(magnitudes.axis_chunks_iter_mut(Axis(1), BLOCK)).collect();
         blocks.into_par_iter().enumerate().for_each(|(across, (mut values, mut magnitudes))| {
-            let (rows, columns) = values.dim();
-            for k0 in (0..k).step_by(BLOCK) {
-                let depth = BLOCK.min(k - k0);
-                let left = Array2::from_shape_fn((rows, depth), |(y, i)| f64::from(a(down * height + y, k0 + i)));
-                let right = Array2::from_shape_fn((depth, columns), |(i, x)| f64::from(b(k0 + i, across * BLOCK + x)));
-                general_mat_mul(1.0, &left, &right, 1.0, &mut values);
-                general_mat_mul(1.0, &left.mapv_into(f64::abs), &right.mapv_into(f64::abs), 1.0, &mut magnitudes);
-            }
+            let (a, b) = (|y, i| a(down * height + y, i), |i, x| b(i, across * BLOCK + x));
+            add_block([values.view_mut(), magnitudes.view_mut()], k, a, b);
         });
     });
-    Product { values: values.into_raw_vec_and_offset().0, magnitudes: magnitudes.into_raw_vec_and_offset().0 }
+    Product::of(values, magnitudes)
+}
+
+/// The same on this thread alone, for a product of a few hundred rows and columns.
+pub fn small_product(
+    [m, n, k]: [usize; 3],
+    a: impl Fn(usize, usize) -> f32,
+    b: impl Fn(usize, usize) -> f32,
+) -> Product {
+    let (mut values, mut magnitudes) = (Array2::zeros((m, n)), Array2::zeros((m, n)));
+    add_block([values.view_mut(), magnitudes.view_mut()], k, a, b);
+    Product::of(values, magnitudes)
+}
+
+fn add_block(
+    [mut values, mut magnitudes]: [ArrayViewMut2<f64>; 2],
+    k: usize,
+    a: impl Fn(usize, usize) -> f32,
+    b: impl Fn(usize, usize) -> f32,
+) {
+    let (rows, columns) = values.dim();
+    for k0 in (0..k).step_by(BLOCK) {
+        let depth = BLOCK.min(k - k0);
+        let left = Array2::from_shape_fn((rows, depth), |(y, i)| f64::from(a(y, k0 + i)));
+        let right = Array2::from_shape_fn((depth, columns), |(i, x)| f64::from(b(k0 + i, x)));
+        general_mat_mul(1.0, &left, &right, 1.0, &mut values);
+        general_mat_mul(1.0, &left.mapv_into(f64::abs), &right.mapv_into(f64::abs), 1.0, &mut magnitudes);
+    }
 }
 
 #[cfg(test)]

@@ -48,6 +48,12 @@ impl Output {
         self.memory.at(GUARD)
     }
 
+    /// Puts its initial values back, if it has any.
+    pub fn restore(&self, cuda: &Cuda) -> Result<()> {
+        self.initial.iter().try_for_each(|initial| cuda.copy(initial, self.address()))?;
+        cuda.finish()
+    }
+
     fn inside(&self) -> std::ops::Range<usize> {
         GUARD..self.memory.len - GUARD - self.padding
     }
@@ -102,8 +108,7 @@ impl Runner for CudaRunner {
     }
 
     fn restore(&mut self) -> Result<()> {
-        self.output.initial.iter().try_for_each(|initial| self.cuda.copy(initial, self.output.address()))?;
-        self.cuda.finish()
+        self.output.restore(&self.cuda)
     }
 
     fn run(&mut self, launches: usize) -> Result<f64> {

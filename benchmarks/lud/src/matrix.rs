@@ -1,0 +1,65 @@
+//! The matrices to factor: two generators and two kinds of file.
+
+use kernelmark_harness::{Error, Result, npy, random};
+use kernelmark_rodinia::{Numbers, size::MAX_SIDE};
+use rayon::prelude::*;
+use std::path::Path;
+
+/// A square matrix of finite numbers.
+pub struct Matrix {
+    /// Its rows, and its columns.
+    pub n: usize,
+    /// Its elements, row by row.
+    pub values: Vec<f32>,
+}
+
+impl Matrix {
+    /// Uniform numbers, whose eigenvalues lie within sqrt(n / 3) of zero, shifted well clear of it. No pivot is small, yet
+    /// the products that are taken from an element add up to its own size. A dominant diagonal would make them so small
+    /// that their errors hid in its rounding.
+    pub fn random(n: usize, seed: u64) -> Self {
+        let mut values = random::uniform(seed, "a", n * n);
+        values.iter_mut().step_by(n + 1).for_each(|value| *value += 2.0 + (n as f32).sqrt());
+        Self { n, values }
+    }
+
+    /// Rodinia's formula.
+    pub fn rodinia(n: usize) -> Self {
+        let by_distance = Vec::from_iter((0..n).map(|distance| (10.0 * (-0.001 * distance as f64).exp()) as f32));
+        Self { n, values: (0..n * n).into_par_iter().map(|at| by_distance[(at / n).abs_diff(at % n)]).collect() }
+    }
+
+    /// The matrix in a `.npy` file, or in a text of n and then the elements.
+    pub fn read(path: &Path) -> Result<Self> {
+        if is_npy(path) {
+            let (n, values) = (size_in(path)?, Vec::from_iter(npy::read::<f32>(path)?));
+            let Some(at) = values.iter().position(|value| !value.is_finite()) else { return Ok(Self { n, values }) };
+            return Err(Error::Input(format!("{}: element {:?} is no finite f32", path.display(), [at / n, at % n])));
+        }
+        let (n, mut file) = open_text(path)?;
+        let element = |at| file.real(format_args!("element [{}, {}] of {n} x {n}", at / n, at % n));
+        let values = (0..n * n).map(element).collect::<Result<_>>()?;
+        file.finish(format_args!("the last element of {n} x {n}"))?;
+        Ok(Self { n, values })
+    }
+}
+
+/// The n of the matrix in a file.
+pub fn size_in(path: &Path) -> Result<usize> {
+    if !is_npy(path) {
+        return Ok(open_text(path)?.0);
+    }
+    match npy::header(path)?.1[..] {
+        [rows, columns] if rows == columns && rows > 0 => Ok(rows),
+        ref shape => Err(Error::Input(format!("{}: expected a square matrix, found shape {shape:?}", path.display()))),
+    }
+}
+
+fn is_npy(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy"))
+}
+
+fn open_text(path: &Path) -> Result<(usize, Numbers)> {
+    let mut file = Numbers::open(path)?;
+    Ok((file.take("the size of the matrix, a whole number from 1", |n| (1..=MAX_SIDE).contains(n))?, file))
+}
