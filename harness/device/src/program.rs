@@ -45,6 +45,12 @@ impl Defines {
         self
     }
 
+    /// Lets the device take subnormal numbers for zero, which shortens a division on NVIDIA's GPUs.
+    pub fn flushing_denormals(mut self) -> Self {
+        self.1.push("-cl-denorms-are-zero".into());
+        self
+    }
+
     /// Adds all of `other`.
     pub fn and(mut self, other: Self) -> Self {
         self.0.extend(other.0);

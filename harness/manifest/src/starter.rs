@@ -12,9 +12,10 @@ pub const OWN: &str = "own";
 pub fn write(entries: &[Entry], benchmark: &str, folder: &Path, overwrite: bool) -> Result<PathBuf> {
     let files = Files::from_iter(entries.iter().map(|entry| &entry.files));
     let starter = entries.iter().find(|entry| entry.answers_to(benchmark)).map_or(benchmark, |entry| &entry.sets);
-    let texts = ["toml", "cl"].map(|kind| files.data(&format!("starters/{starter}.{kind}")));
-    let [Some(manifest), Some(kernel)] = texts else {
-        let names = Vec::from_iter(entries.iter().map(|entry| &*entry.name)).join(", ");
+    let text = |starter: &str, kind: &str| files.data(&format!("starters/{starter}.{kind}"));
+    let [Some(manifest), Some(kernel)] = ["toml", "cl"].map(|kind| text(starter, kind)) else {
+        let served = entries.iter().filter(|entry| text(&entry.sets, "cl").is_some());
+        let names = Vec::from_iter(served.map(|entry| &*entry.name)).join(", ");
         return Err(Error::Input(format!(
             "there is no starter for `{benchmark}`; name one of {names}, or {OWN} for a benchmark of your own"
         )));
