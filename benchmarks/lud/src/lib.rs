@@ -63,8 +63,11 @@ impl Benchmark for Lud {
         let extra = |variant: Variant<Self>| variant.left_out_of(&["quick"]);
         vec![
             Variant::portable("baseline", |setup, problem| problem.launch(setup, tiles::baseline)),
-            extra(Variant::portable("bands", |setup, problem| problem.launch(setup, tiles::bands))),
-            Variant::portable("blocked", |setup, problem| problem.launch(setup, gpu::blocked)),
+            // PoCL takes seconds to build these two, which are shaped for GPUs.
+            Variant::portable("bands", |setup, problem: &Self| problem.launch(setup, tiles::bands))
+                .left_out_of(&["quick", "default-cpu"]),
+            Variant::portable("blocked", |setup, problem: &Self| problem.launch(setup, gpu::blocked))
+                .left_out_of(&["default-cpu"]),
             extra(Variant::ptx("tensor", |setup, problem| problem.launch(setup, gpu::tensor))),
             Variant::portable("packed", |setup, problem| problem.launch(setup, packed::packed)),
             extra(Variant::peer("cusolver", |setup, problem| peers::cusolver(setup, &problem.a))),
