@@ -1,10 +1,9 @@
 //! Writing filtered images.
 
 use crate::filter::Filters;
-use image::codecs::png::PngEncoder;
-use image::{ColorType, DynamicImage, ImageFormat, Rgba32FImage};
-use kernelmark_harness::{Error, Result, note, write_atomically};
-use std::io;
+use image::{ColorType, DynamicImage, Rgba32FImage};
+use kernelmark_harness::Result;
+use kernelmark_images::output::{check_apart, check_name, write};
 use std::path::{Path, PathBuf};
 
 /// The file for each filter: `output` itself or, of several, `OUTPUT-NAME.png`. Numbers are named by their place.
@@ -23,18 +22,8 @@ fn paths(output: &Path, filters: &Filters) -> Vec<PathBuf> {
 
 /// Refuses an `--output` that could not be written, or that would replace the input.
 pub(crate) fn check(output: &Path, filters: &Filters, input: &Path) -> Result<()> {
-    let refuse = |path: &Path, why: &str| Err(Error::Input(format!("--output {}: {why}", path.display())));
-    if ImageFormat::from_path(output).ok() != Some(ImageFormat::Png) {
-        refuse(output, "the name must end in .png")
-    } else if let Some(same) =
-        paths(output, filters).iter().find(|to| to.canonicalize().ok() == input.canonicalize().ok())
-    {
-        refuse(same, "that is the input image")
-    } else if output.parent().is_some_and(|folder| !Path::new(".").join(folder).is_dir()) {
-        refuse(output, "its folder does not exist")
-    } else {
-        Ok(())
-    }
+    check_name(output, &["png"])?;
+    paths(output, filters).iter().try_for_each(|path| check_apart(path, input))
 }
 
 /// Where the filtered images go, and the original that gives them their type and their alpha.
@@ -58,9 +47,7 @@ impl Destination {
                     pixel[channel] = if is_gradient { plane(0).hypot(plane(1)) } else { plane(0) }.clamp(0.0, 1.0);
                 }
             }
-            let image = converted(pixels.into(), self.colour);
-            write_atomically(&path, |file| image.write_with_encoder(PngEncoder::new(file)).map_err(io::Error::other))?;
-            note!("wrote {}", path.display());
+            write(&path, &converted(pixels.into(), self.colour))?;
             first += filter.count();
         }
         Ok(())

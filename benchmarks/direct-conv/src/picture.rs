@@ -2,9 +2,9 @@
 
 use crate::destination::{self, Destination};
 use crate::filter::Filters;
-use image::{ColorType, Rgba32FImage};
+use image::ColorType;
 use kernelmark_conv::{self as conv, Convolution, Layer};
-use kernelmark_harness::{Case, Error, Footprint, Result, note};
+use kernelmark_harness::{Case, Error, Footprint, Result};
 use kernelmark_images::{Header, ImageFile};
 use std::path::{Path, PathBuf};
 
@@ -29,11 +29,7 @@ impl Picture {
 
     /// The planes, scaled to 0..1, with the edge pixels repeated as far as the filter reaches.
     pub(crate) fn load(self) -> Result<(Convolution, Option<Destination>)> {
-        let file = ImageFile::open(&self.path)?;
-        if file.pages() > 1 {
-            note!("note: {} has {} pages, and only the first is filtered", self.path.display(), file.pages());
-        }
-        let (colour, pixels) = (self.colour, within_0_and_1(file.pixels(0)?.into_rgba32f(), &self.path)?);
+        let (colour, pixels) = (self.colour, ImageFile::open(&self.path)?.levels()?);
         let layer = layer(&self.path, pixels.dimensions(), colour, &self.filters)?;
         let margin = self.filters.side() / 2;
         let inside = |position: usize, size: u32| (position.saturating_sub(margin) as u32).min(size - 1);
@@ -70,24 +66,6 @@ impl Case for Picture {
     fn irrelevant_variants(&self) -> Vec<&'static str> {
         conv::Case::plain(self.layer).irrelevant_variants()
     }
-}
-
-/// Floats with another range, such as a camera's counts, are scaled to fill this one.
-fn within_0_and_1(mut pixels: Rgba32FImage, path: &Path) -> Result<Rgba32FImage> {
-    if let Some((x, y, _)) =
-        pixels.enumerate_pixels().find(|(_, _, pixel)| !pixel.0.iter().all(|level| level.is_finite()))
-    {
-        return Err(Error::Input(format!("{} has no finite number at row {y}, column {x}", path.display())));
-    }
-    let levels = pixels.pixels().flat_map(|pixel| &pixel.0[..3]).map(|level| f64::from(*level));
-    let (low, high) = levels.fold((f64::MAX, f64::MIN), |(low, high), level| (low.min(level), high.max(level)));
-    if low < 0.0 || high > 1.0 {
-        note!("note: {} has levels from {} to {}, which are scaled to 0..1", path.display(), low as f32, high as f32);
-        for level in pixels.pixels_mut().flat_map(|pixel| &mut pixel.0[..3]) {
-            *level = if low < high { (f64::from(*level) - low) / (high - low) } else { 0.5 } as f32;
-        }
-    }
-    Ok(pixels)
 }
 
 fn layer(path: &Path, (width, height): (u32, u32), colour: ColorType, filters: &Filters) -> Result<Layer> {

@@ -1,5 +1,8 @@
-//! Reading image files. Sizes are checked against the machine's memory from the header, so decoders need no limits.
+//! Reading and writing image files. Sizes are checked against the machine's memory from the header, so decoders need
+//! no limits.
 
+mod levels;
+pub mod output;
 mod stack;
 mod tiff;
 
