@@ -1,0 +1,5 @@
+//! Every variant of `srad` under criterion.
+
+fn main() -> std::process::ExitCode {
+    kernelmark_criterion::main::<srad::Srad>()
+}

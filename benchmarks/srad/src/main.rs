@@ -1,0 +1,5 @@
+//! The `srad` program.
+
+fn main() -> std::process::ExitCode {
+    kernelmark_harness::main::<srad::Srad>()
+}
