@@ -58,7 +58,8 @@ fn generated(text: &str) -> Matrix {
 }
 
 impl Spmv {
-    fn new<T: Real>(Case { source, precision, .. }: Case, seed: u64) -> Result<Self> {
+    fn new<T: Real>(case: Case, seed: u64) -> Result<Self> {
+        let (source, precision) = (case.matrix.source, case.precision);
         let mut matrix = match &source {
             Source::File(path) => files::read(path)?,
             Source::Generated(generator) => generator.generate(seed),

@@ -7,4 +7,5 @@ pub mod generators;
 pub mod matrix;
 #[allow(unsafe_code)]
 pub mod mkl;
+pub mod named;
 pub mod product;

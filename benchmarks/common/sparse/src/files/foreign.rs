@@ -1,7 +1,7 @@
 //! Well-known files that are not read, and how to make a matrix of each.
 
 use super::stream::Stream;
-use super::{Fault, archive, market, without_ending};
+use super::{Fault, archive, market, unpacked_name};
 use std::path::Path;
 
 /// What a file is.
@@ -43,12 +43,15 @@ pub(super) fn refusal(path: &Path, stream: &Stream) -> Option<Fault> {
     if let Some(format) = Format::by_mark(&stream.start) {
         return Some(Fault::Whole(format!("this is {}", format.with_remedy(file))));
     }
-    let text = String::from_utf8_lossy(&stream.start);
-    let mut lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().map(str::trim).collect();
-    lines.truncate(lines.len().saturating_sub(usize::from(!stream.is_short())));
-    let format = Format::by_name(path).or_else(|| Format::by_lines(path, &lines))?;
-    let line = 1 + lines.iter().take_while(|line| line.is_empty()).count();
+    let (format, line) = Format::by_text(path, stream)?;
     Some(Fault::AtLine(line, format!("no %%MatrixMarket banner; this looks like {}", format.with_remedy(file))))
+}
+
+/// Whether a file is neither Matrix Market nor of any known format but lines of numbers.
+pub(super) fn may_be_numbers(path: &Path, stream: &Stream) -> bool {
+    !market::has_banner(&stream.start)
+        && Format::by_mark(&stream.start).is_none()
+        && matches!(Format::by_text(path, stream), None | Some((Format::Edges(..) | Format::Table(..), _)))
 }
 
 /// What an archive's member is, if its name tells.
@@ -59,8 +62,7 @@ pub(super) fn by_name(member: &Path) -> Option<String> {
 
 /// The last ending of a name, other than a compressor's.
 fn ending(path: &Path) -> Option<String> {
-    let name = path.file_name()?.to_str()?;
-    Some(without_ending(name, &[".gz", ".bz2"]).unwrap_or(name).rsplit_once('.')?.1.to_ascii_lowercase())
+    Some(unpacked_name(path)?.rsplit_once('.')?.1.to_ascii_lowercase())
 }
 
 /// Such as RSA: real, symmetric and assembled.
@@ -93,6 +95,15 @@ impl Format {
             "mps" => Self::Mps,
             _ => return None,
         })
+    }
+
+    /// With the first line that is not blank.
+    fn by_text(path: &Path, stream: &Stream) -> Option<(Self, usize)> {
+        let text = String::from_utf8_lossy(&stream.start);
+        let mut lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().map(str::trim).collect();
+        lines.truncate(lines.len().saturating_sub(usize::from(!stream.is_short())));
+        let format = Self::by_name(path).or_else(|| Self::by_lines(path, &lines))?;
+        Some((format, 1 + lines.iter().take_while(|line| line.is_empty()).count()))
     }
 
     fn by_lines(path: &Path, lines: &[&str]) -> Option<Self> {
@@ -203,7 +214,7 @@ impl Format {
             Self::Npy => ("a dense NumPy array", python("", "np.load(f)")),
             Self::Xz => ("compressed by xz", Remedy::Command("xz -dk FILE")),
             Self::Zstd => ("compressed by zstd", Remedy::Command("zstd -d FILE")),
-            Self::Utf16 => ("text in UTF-16", Remedy::Command("iconv -f UTF-16 -t UTF-8 FILE > FILE.mtx")),
+            Self::Utf16 => ("text in UTF-16", Remedy::Command("iconv -f UTF-16 -t UTF-8 FILE > FILE.utf8")),
             Self::Nested => ("an archive or an .npz that was packed again", Remedy::Advice("unpack it once")),
             Self::WebPage => {
                 ("a web page", Remedy::Advice("download the matrix again, from a link to the file itself"))

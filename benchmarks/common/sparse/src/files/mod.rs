@@ -13,7 +13,9 @@ mod stream;
 use crate::matrix::{LIMIT, Matrix};
 use kernelmark_bench::{Error, Result};
 use source::Contents;
+use std::io::Read;
 use std::path::Path;
+use stream::Stream;
 
 /// The endings of files that hold one matrix, and of archives.
 const MATRIX_ENDINGS: [&str; 4] = [".mtx", ".mtx.gz", ".mtx.bz2", ".npz"];
@@ -100,6 +102,22 @@ pub fn read_size(path: &Path) -> Result<Size> {
     size.map_err(|fault| fault.of(path))
 }
 
+/// The text of a file that may be an edge list or the like, unpacked and with `\n` for its line ends. None if the file
+/// is for [`read`] to take, or to name and refuse.
+pub fn other_text(path: &Path) -> Result<Option<String>> {
+    let read = || {
+        let (mut stream, mut bytes) = (Stream::of_file(path)?, Vec::new());
+        if matrix_name(path).is_some() || !foreign::may_be_numbers(path, &stream) {
+            return Ok(None);
+        }
+        stream.read_to_end(&mut bytes)?;
+        let text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        let is_plain = !text.starts_with('\u{feff}') && !text.contains('\r');
+        Ok(Some(if is_plain { text } else { text.replace('\u{feff}', "").replace("\r\n", "\n").replace('\r', "\n") }))
+    };
+    read().map_err(|fault: Fault| fault.of(path))
+}
+
 /// The refusal of a file for the sake of an entry of its matrix, with that entry's line if it has one.
 pub fn refusal(path: &Path, [row, col]: [u32; 2], cause: String) -> Error {
     let located = source::open::<()>(path, &mut |contents| match contents {
@@ -115,7 +133,13 @@ pub fn matrix_name(path: &Path) -> Option<&str> {
     without_ending(name, &MATRIX_ENDINGS).or_else(|| without_ending(name, &ARCHIVE_ENDINGS))
 }
 
-fn without_ending<'a>(name: &'a str, endings: &[&str]) -> Option<&'a str> {
+/// A file's name without a compressor's ending.
+pub(crate) fn unpacked_name(path: &Path) -> Option<&str> {
+    let name = path.file_name()?.to_str()?;
+    Some(without_ending(name, &[".gz", ".bz2"]).unwrap_or(name))
+}
+
+pub(crate) fn without_ending<'a>(name: &'a str, endings: &[&str]) -> Option<&'a str> {
     let lower = name.to_ascii_lowercase();
     endings.iter().find(|ending| lower.ends_with(*ending)).map(|ending| &name[..name.len() - ending.len()])
 }
