@@ -1,0 +1,5 @@
+//! The `bfs` program.
+
+fn main() -> std::process::ExitCode {
+    kernelmark_harness::main::<bfs::Bfs>()
+}
