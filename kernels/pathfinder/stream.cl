@@ -22,14 +22,15 @@
 #include "pathfinder/relay.cl"
 
 // Four weights for this row of a block, in the widest loads that its alignment allows.
+// Pairs are loaded as longs, since Oclgrind crashes on joining an int2.
 INLINE int4 load_quad(global const int *first, int row) {
     const int phase = (PHASE + row * TAIL) % 4;
     if (phase == 0)
         return *(global const int4 *)first;
     if (phase == 2)
-        return (int4)(*(global const int2 *)first, *(global const int2 *)(first + 2));
-    const int2 middle = *(global const int2 *)(first + 1);
-    return (int4)(first[0], middle.x, middle.y, first[3]);
+        return as_int4((long2)(*(global const long *)first, *(global const long *)(first + 2)));
+    const long middle = *(global const long *)(first + 1);
+    return (int4)(first[0], (int)middle, (int)(middle >> 32), first[3]);
 }
 
 // The costs of the next row. If the grid ends within the four columns, the one past its end copies the last.
@@ -42,8 +43,8 @@ INLINE int4 next_row(int left, int4 cost, int right, int4 weight, bool is_last) 
 
 // The costs that a launch starts from.
 INLINE int4 load_costs(global const int *from, int column, int columns) {
-    const int4 at = min(column + (int4)(0, 1, 2, 3), columns - 1);
-    return (int4)(from[at.x], from[at.y], from[at.z], from[at.w]);
+    const int last = columns - 1;
+    return (int4)(from[column], from[min(column + 1, last)], from[min(column + 2, last)], from[min(column + 3, last)]);
 }
 
 #if RELAY

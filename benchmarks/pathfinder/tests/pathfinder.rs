@@ -65,7 +65,7 @@ fn planted_faults_are_caught_after_a_thousand_rows() {
         ("baseline", "from[column]", right_halo),
         ("baseline", "column > 0 ? item - 1", "column > 1 ? item - 1"),
         ("baseline", "row++) {", "row += row == 490 ? 2 : 1) {"),
-        ("stream", "from[at.x]", "(get_local_id(0) == 0 ? 99 : 0) + from[at.x]"),
+        ("stream", "from[column]", "(get_local_id(0) == 0 ? 99 : 0) + from[column]"),
         ("stream", "offset - inner + 1", "offset - inner + 1 + BLOCK"),
         ("stream", "item == 0 || column == 0", "item == 0"),
         ("stream", "TAIL == 1 && is_last ? x : y", "y"),
