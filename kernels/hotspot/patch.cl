@@ -77,7 +77,7 @@ INLINE int quad_index(Place place, int row, int quad) {
 }
 
 INLINE float4 get_quad(const float *row, int quad) {
-    return (float4)(row[4 * quad], row[4 * quad + 1], row[4 * quad + 2], row[4 * quad + 3]);
+    return vload4(quad, row);
 }
 
 INLINE void set_quad(float *row, int quad, float4 values) {

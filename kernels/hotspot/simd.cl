@@ -35,7 +35,7 @@ typedef struct {
 
 // One step of a row of `width` cells.
 INLINE void step_row(Vector *next, const Vector *north, const Vector *row, const Vector *south, const Vector *sources,
-                     int width, Weights weights) {
+                     uint width, Weights weights) {
     const int last = (width - 1) / LANES;
     Vector cells = row[0], before = cells.s0;
 #pragma unroll 2
@@ -45,7 +45,7 @@ INLINE void step_row(Vector *next, const Vector *north, const Vector *row, const
         before = cells, cells = after;
     }
     const Vector west = WINDOW(before, cells, LANES - 1);
-    const Vector east = lane_numbers() < (width - 1) % LANES ? WINDOW(cells, cells, 1) : cells;
+    const Vector east = lane_numbers() < (int)((width - 1) % LANES) ? WINDOW(cells, cells, 1) : cells;
     next[last] = NEXT(weights, cells, (north[last] + west) + (south[last] + east), sources[last]);
 }
 

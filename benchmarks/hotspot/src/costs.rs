@@ -10,6 +10,8 @@ const GROUPS: [[usize; 2]; 7] = [[16, 8], [32, 4], [16, 16], [32, 8], [16, 24], 
 const DEPTHS: [usize; 11] = [1, 2, 4, 6, 8, 10, 12, 14, 16, 20, 24];
 /// The registers that a work-item counts on in other GPUs than NVIDIA's.
 const PORTABLE_REGISTERS: usize = 128;
+/// The most cells of a patch that leave enough registers for an exchange.
+const UNSPILLED_CELLS: usize = 80;
 
 /// The nanoseconds in `devices/h200-hotspot.toml`.
 pub struct Costs(pub BTreeMap<String, f64>);
@@ -49,8 +51,10 @@ impl Costs {
         let step =
             sum(&[("step", waves), ("cell", patches * cells), (row, patches * rows), ("column", patches * columns)]);
         let launch =
-            sum(&[("launch", 1), ("wave", waves), ("moved_cell", patches * cells), ("wave_cell", waves * cells)]);
-        let exchange = sum(&[("exchange", 1), ("exchanged_cell", patches * cells)]);
+            sum(&[("launch", 1), ("loaded_cell", patches * cells), ("stored_cell", n * n / device.compute_units)]);
+        let spilled = if cells > UNSPILLED_CELLS { cells } else { 0 };
+        let exchange = sum(&[("exchange", 1), ("exchanged_cell", patches * cells), ("spilled_cell", spilled)]);
+        // Zeroing the mail takes about as long as a launch.
         let between = match design.is_resident {
             true => 2.0 * launch + (rounds - 1) as f64 * exchange,
             false => rounds as f64 * launch,

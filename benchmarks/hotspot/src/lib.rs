@@ -67,7 +67,7 @@ impl Benchmark for Hotspot {
     fn variants() -> Vec<Variant<Self>> {
         vec![
             Variant::portable("baseline", launch::baseline),
-            Variant::portable("large-tile", launch::large_tile).left_out_of(&["quick"]),
+            Variant::portable("large-tile", launch::large_tile).left_out_of(&["quick", "default-cpu"]),
             Variant::portable("patches", launch::patches),
             Variant::portable("resident", launch::resident).left_out_of(&["quick"]),
             Variant::ptx("shuffle", launch::shuffle).left_out_of(&["quick"]),

@@ -1,7 +1,7 @@
 //! Tiles of patches: which shapes a device can run on a grid, and which should be the fastest.
 
 use crate::costs::Costs;
-use kernelmark_harness::{DeviceInfo, Error, Result, Setup};
+use kernelmark_harness::{DeviceInfo, Result, Setup};
 
 /// The registers of a compute unit, and the most that a work-item may have.
 const REGISTERS: [usize; 2] = [65536, 255];
@@ -29,19 +29,21 @@ pub struct Tiling {
 impl Tiling {
     /// That of the parameter table, whose defaults are the cost model's choice for n x n cells and that many steps.
     pub fn choose(setup: &mut Setup, table: &str, designs: &[Design], problem: [usize; 2]) -> Result<Self> {
-        let (device, mut chosen) =
-            (setup.device(), Self { design: designs[0], patch: [4, 4], items: [8, 8], depth: 4 });
         // No shape suits a CPU, and this small one is built once for all sizes.
+        let mut chosen = Self { design: designs[0], patch: [4, 4], items: [8, 8], depth: 4 };
+        let device = setup.device();
         if !device.is_cpu() {
             let ranked = Costs(setup.fitted_to("h200-hotspot")?).ranked(designs, problem, device);
             let rank = setup.trial_params(table, &chosen.params())?["rank"];
             chosen = *ranked.get(rank).or(ranked.last()).unwrap_or(&chosen);
         }
         let params = setup.params(table, &chosen.params())?;
-        let design = designs[if designs.len() > 1 { 1 - params["resident"] } else { 0 }];
+        let design = match designs {
+            [only] => *only,
+            _ => Design { is_resident: params["resident"] == 1, ..chosen.design },
+        };
         let [patch, items] = [["columns", "rows"], ["items_x", "items_y"]].map(|names| names.map(|name| params[name]));
-        let tiling = Self { design, patch, items, depth: params["depth"] };
-        tiling.tiles(problem[0], device).map_err(|why| Error::Unsupported(why.into())).map(|_| tiling)
+        Ok(Self { design, patch, items, depth: params["depth"] })
     }
 
     fn params(&self) -> [(&'static str, usize); 6] {

@@ -97,7 +97,7 @@ fn the_reference_follows_the_equation() {
         for _ in 0..steps {
             let next = |at: usize| {
                 let sides = [(at >= n, at.wrapping_sub(n)), (at + n < n * n, at + n)];
-                let ends = [(at % n > 0, at.wrapping_sub(1)), (at % n < n - 1, at + 1)];
+                let ends = [(!at.is_multiple_of(n), at.wrapping_sub(1)), (at % n < n - 1, at + 1)];
                 let others = sides.into_iter().chain(ends).filter(|(is_there, _)| *is_there);
                 let flow: f64 = others.map(|(_, other)| (cells[other] - cells[at]) / 10.0).sum();
                 cells[at] + dt / capacity * (f64::from(power[at]) + flow + (80.0 - cells[at]) / rz)
