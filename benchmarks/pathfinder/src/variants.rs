@@ -107,10 +107,8 @@ fn streaming_defaults(setup: &Setup, [rows, columns]: [usize; 2], is_relay: bool
         _ if each + 512 <= 4 * group => 256,
         _ => group / 4,
     };
-    // The fewer work-items a compute unit has, the more each must load at once. It holds one large group at a time.
-    let halos = 2 * even_depth(rows, depth);
-    let at_once = if group > 512 { share(setup, columns, 4 * group - halos) } else { each };
-    let block = match (at_once + halos) / 4 {
+    // The fewer work-items a compute unit has, the more each must load at once.
+    let block = match (each + 2 * even_depth(rows, depth)) / 4 {
         ..=128 if rows > 256 => 24,
         ..=256 if rows > 128 => 16,
         ..=620 if rows > 4 => 8,
