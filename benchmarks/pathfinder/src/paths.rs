@@ -41,8 +41,8 @@ pub fn last_costs(weights: &[i32], columns: usize) -> Result<Vec<i32>, [usize; 2
 ///
 /// Among random weights, few cells are on a cheapest path, and hardly any path crosses a whole halo. These weights give
 /// every row the same ridges of costs, with a little noise. Each cell's path then runs diagonally up from a valley, so
-/// every halo is used to its full depth, and no better path hides an error on a slope. A border lies in a small dip just
-/// behind a ridge: paths start there, yet almost any cost that is wrongly read beyond it is lower.
+/// every halo is used to its full depth, and no better path hides an error on a slope. A border lies in a small dip
+/// just behind a ridge: paths start there, yet almost any cost that is wrongly read beyond it is lower.
 pub fn ridges([rows, columns]: [usize; 2]) -> Vec<i32> {
     /// The columns from a valley to a ridge: more than any halo has.
     const SLOPE: usize = 2003;
@@ -65,7 +65,8 @@ pub fn ridges([rows, columns]: [usize; 2]) -> Vec<i32> {
     weights
 }
 
-/// The cheapest path of all, in the columns that it could have crossed. The colour is a cell's cost above its row's least.
+/// The cheapest path of all, in the columns that it could have crossed. The colour is a cell's cost above its row's
+/// least.
 pub fn picture(weights: &[i32], [rows, columns]: [usize; 2], last_costs: &[i32]) -> Result<Vec<u8>> {
     let end = (0..columns).min_by_key(|column| last_costs[*column]).unwrap_or(0);
     let window = end.saturating_sub(rows)..columns.min(end + rows);
