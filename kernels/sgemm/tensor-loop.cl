@@ -70,21 +70,6 @@ INLINE Halves take(Feed *feed, Gemm g, Schedule schedule, Stored stored) {
     return halves;
 }
 
-// Starts the three products of one stage.
-INLINE void multiply_stage(float *part, const Halves *a, uint stage) {
-    const ulong b_heads = tile_descriptor(stage), b_tails = b_heads + HALF_BYTES / 16;
-    products_begin();
-#pragma unroll
-    for (int i = 0; i < 4; i++) {
-        product(F16, part, a->tails + 4 * i, b_heads + 2 * i, i > 0);
-        product(F16, part, a->heads + 4 * i, b_tails + 2 * i, true);
-    }
-#pragma unroll
-    for (int i = 0; i < 4; i++)
-        product(F16, part, a->heads + 4 * i, b_heads + 2 * i, true);
-    products_commit();
-}
-
 // A warp's rows of a span in TF32, from the plain operands. Its sums lie as those of a warpgroup do.
 INLINE void multiply_again(float *sums, Gemm g, Span span) {
     Rows a = rows_of(g, span);

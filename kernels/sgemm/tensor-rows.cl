@@ -37,6 +37,21 @@ INLINE Halves halves_of(const float4 *values) {
     return halves;
 }
 
+// Starts the three products of one stage.
+INLINE void multiply_stage(float *part, const Halves *a, uint stage) {
+    const ulong b_heads = tile_descriptor(stage), b_tails = b_heads + HALF_BYTES / 16;
+    products_begin();
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        product(F16, part, a->tails + 4 * i, b_heads + 2 * i, i > 0);
+        product(F16, part, a->heads + 4 * i, b_tails + 2 * i, true);
+    }
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        product(F16, part, a->heads + 4 * i, b_heads + 2 * i, true);
+    products_commit();
+}
+
 // Halves in memory, for whole tiles of rows: [step][quarter of the step][row][lane], and the notes as [step][row].
 typedef struct {
     global uint4 *words;

@@ -8,6 +8,12 @@ INLINE float from_lane(float value, int mask) {
     return value;
 }
 
+// The value of that lane.
+INLINE float of_lane(float value, int lane) {
+    __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, 0xffffffff;" : "+f"(value) : "r"(lane));
+    return value;
+}
+
 // A barrier for the warp, which orders its lanes' accesses to memory.
 INLINE void meet_lanes(void) {
     __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory");

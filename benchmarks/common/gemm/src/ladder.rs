@@ -73,19 +73,26 @@ pub fn vector(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
 
 /// Warp tiles with double buffering.
 pub fn warp_tile(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
-    let params = warp_tile_params(setup, gemm)?;
+    let params = warp_tile_params(setup, gemm, &[])?;
     require_warp_tiles(setup, &params, 1)?;
     let tiling = Tiling::of_warps(&params);
     tiling.launch(setup, gemm, "warp-tile", params.defines().flag("WHOLE_TILES", tiling.divides(gemm)))
 }
 
+/// Warp tiles for a shallow product that is added to C, so that reading and writing C takes much of the time.
+pub fn update(setup: &mut Setup, gemm: &Gemm) -> Result<()> {
+    let params = warp_tile_params(setup, gemm, &[("item_m", 8)])?;
+    require_warp_tiles(setup, &params, 1)?;
+    launch_shared(setup, gemm, &params, 1)
+}
+
 /// Problems with too few large tiles to fill the device get smaller ones.
-fn warp_tile_params(setup: &mut Setup, gemm: &Gemm) -> Result<Params> {
+fn warp_tile_params(setup: &mut Setup, gemm: &Gemm, larger: &[(&str, usize)]) -> Result<Params> {
     let [m, n, _] = gemm.shape.sizes();
     let tiles = m.div_ceil(128) * n.div_ceil(128) * gemm.parts();
     let small = m.min(n) <= 64 || tiles < setup.device().compute_units * 3 / 2 || setup.device().max_group < 256;
     let smaller = [("tile_m", 64), ("tile_n", 64), ("tile_k", 16), ("item_m", 8), ("item_n", 4)];
-    setup.params("sgemm/warp-tile", if small { &smaller } else { &[] })
+    setup.params("sgemm/warp-tile", if small { &smaller } else { larger })
 }
 
 /// Warp tiles whose work-groups cut k into `sharers` parts.
