@@ -335,7 +335,7 @@ impl Runner for Plan {
     }
 
     fn stages(&mut self) -> Result<Vec<Stage>> {
-        if self.steps.len() < 2 {
+        if self.steps.iter().all(|step| step.name() == self.steps[0].name()) {
             return Ok(Vec::new());
         }
         self.restore()?;

@@ -104,7 +104,7 @@ impl Execution<'_> {
                         record.files.push([folder.file_name().unwrap_or_default(), name.as_ref()].iter().collect());
                     }
                     let names: Vec<_> = files.iter().map(|(name, _)| *name).collect();
-                    note!("{} of {} are in {}", names.join(", "), row.name, folder.display());
+                    note!("saved {} of {} in {}", names.join(", "), row.name, folder.display());
                 }
                 _ => {}
             }
