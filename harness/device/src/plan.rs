@@ -296,6 +296,10 @@ impl Runner for Plan {
         Timer::OpenclEvents
     }
 
+    fn is_steered(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Steered(..)))
+    }
+
     fn clock_fault(&self) -> Option<String> {
         self.device.clock_fault(self.ends()).map(str::to_owned)
     }

@@ -11,6 +11,10 @@ use std::rc::Rc;
 pub trait Runner {
     /// The clock behind [`Runner::run`].
     fn timer(&self) -> Timer;
+    /// Whether the host decides on its commands as it goes, so that the work does not tell how many they are.
+    fn is_steered(&self) -> bool {
+        false
+    }
     /// Why [`Runner::run`] goes by the host's clock in place of that one, if it does.
     fn clock_fault(&self) -> Option<String> {
         None

@@ -160,7 +160,7 @@ impl Execution<'_> {
         if record.kind == Kind::Peer {
             self.builders.rest();
             self.settle();
-            expected_ms = Some(expected_ms.map_or_else(|| self.forecast(&rows[0], record, 0), Ok)?);
+            expected_ms = Some(expected_ms.map_or_else(|| self.forecast(&rows[0], record, None), Ok)?);
         }
         let contender = match self.set_up(&rows[0], record, &*self.subject.problem, &self.job.settings) {
             Err(error) if error.cause() == Cause::Build => return self.export_refused(rows, record).and(Err(error)),
@@ -232,8 +232,7 @@ impl Execution<'_> {
         (self.report)(Progress::Working(contender.record.variant.clone()));
         self.build(contender)?;
         if contender.expected_ms.is_none() {
-            contender.expected_ms =
-                Some(self.forecast(&contender.rows[0], &contender.record, contender.output_bytes)?);
+            contender.expected_ms = Some(self.forecast(&contender.rows[0], &contender.record, Some(contender))?);
         }
         contender.since = Ticks::now();
         match self.job.settings.launches {

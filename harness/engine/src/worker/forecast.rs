@@ -15,6 +15,8 @@ const FULL: f64 = 1.0 / 16.0;
 const SERIAL_BYTES: f64 = 2.5e5;
 /// How much slower than any that is shipped an edited kernel is allowed for.
 const EDITED: f64 = 512.0;
+/// How many times the limit a loop that depends on the data is allowed for, however little its work.
+const STEERED: f64 = 512.0;
 
 /// A generous time for the slowest kernel that is shipped, from the size of the device, the work and any outputs. Kernels
 /// compute whole tiles, however little of one a thin output fills, and one group then has all of a long sum to itself.
@@ -71,8 +73,8 @@ fn climb(excess: f64, mut attempt: impl FnMut(f64, f64) -> Result<Option<Trial>>
 
 impl Execution<'_> {
     /// The time to expect of a variant's launch, or zero if there is no need or no way to know.
-    pub(super) fn forecast(&mut self, row: &Row, record: &Record, output_bytes: usize) -> Result<f64> {
-        match climb(self.excess(record, output_bytes), |share, expected_ms| {
+    pub(super) fn forecast(&mut self, row: &Row, record: &Record, declared: Option<&Contender>) -> Result<f64> {
+        match climb(self.excess(record, declared), |share, expected_ms| {
             self.try_smaller(row, record, share, expected_ms)
         })? {
             Some(trial) if trial.is_too_slow() => Err(Error::TooSlow(format!(
@@ -85,19 +87,21 @@ impl Execution<'_> {
     }
 
     /// Orders the programs of the first problem that a forecast will try.
-    pub(super) fn order_trial(&self, Contender { rows, record, output_bytes, .. }: &Contender) {
-        let smaller = shares(self.excess(record, *output_bytes)).find_map(|share| self.subject.smaller(share));
+    pub(super) fn order_trial(&self, contender @ Contender { rows, record, .. }: &Contender) {
+        let smaller = shares(self.excess(record, Some(contender))).find_map(|share| self.subject.smaller(share));
         let trial =
             smaller.map(|(problem, _)| self.set_up(&rows[0], &mut record.clone(), &*problem, &self.job.settings));
         trial.into_iter().flatten().for_each(|trial| self.builders.order(&trial.programs));
     }
 
     /// How many times the limit a launch might take.
-    fn excess(&self, record: &Record, output_bytes: usize) -> f64 {
+    fn excess(&self, record: &Record, declared: Option<&Contender>) -> f64 {
         let (settings, device) = (&self.job.settings, &self.device.info);
         let is_edited = record.manifest.is_some() || settings.edits.as_ref().is_some_and(|edits| !edits.is_empty());
         let caution = if is_edited && record.kind != Kind::Peer && !device.is_simulated() { EDITED } else { 1.0 };
-        caution * slowest_ms(record.work, output_bytes, device) / self.limit_ms(true)
+        let (output_bytes, is_steered) = declared.map_or((0, false), |own| (own.output_bytes, own.runner.is_steered()));
+        let by_work = caution * slowest_ms(record.work, output_bytes, device) / self.limit_ms(true);
+        if is_steered && !device.is_simulated() { by_work.max(STEERED) } else { by_work }
     }
 
     fn limit_ms(&self, on_device: bool) -> f64 {
