@@ -1,0 +1,5 @@
+//! Every variant of `nw` under criterion.
+
+fn main() -> std::process::ExitCode {
+    kernelmark_criterion::main::<nw::Nw>()
+}

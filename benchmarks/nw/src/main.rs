@@ -1,0 +1,5 @@
+//! The `nw` program.
+
+fn main() -> std::process::ExitCode {
+    kernelmark_harness::main::<nw::Nw>()
+}
