@@ -38,7 +38,6 @@ INLINE void step_row(Vector *next, const Vector *north, const Vector *row, const
                      uint width, Weights weights) {
     const int last = (width - 1) / LANES;
     Vector cells = row[0], before = cells.s0;
-#pragma unroll 2
     for (int i = 0; i < last; i++) {
         const Vector after = row[i + 1], west = WINDOW(before, cells, LANES - 1), east = WINDOW(cells, after, 1);
         next[i] = NEXT(weights, cells, (north[i] + west) + (south[i] + east), sources[i]);
