@@ -53,7 +53,7 @@ impl Benchmark for Nw {
         vec![
             Variant::portable("baseline", variants::baseline),
             Variant::portable("large-tiles", variants::large_tiles).left_out_of(&["quick", "default-cpu"]),
-            Variant::portable("blocks", variants::blocks),
+            Variant::portable("blocks", variants::blocks).left_out_of(&["default-cpu"]),
             Variant::ptx("pipeline", variants::pipeline),
             Variant::portable("simd", variants::simd),
         ]
