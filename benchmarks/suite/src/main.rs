@@ -9,5 +9,11 @@ fn main() -> std::process::ExitCode {
         Entry::of::<im2col_gemm::Im2colGemm>(),
         Entry::of::<spmv_csr::Spmv>(),
         Entry::of::<leukocyte::Leukocyte>(),
+        Entry::of::<hotspot::Hotspot>(),
+        Entry::of::<srad::Srad>(),
+        Entry::of::<bfs::Bfs>(),
+        Entry::of::<lud::Lud>(),
+        Entry::of::<nw::Nw>(),
+        Entry::of::<pathfinder::Pathfinder>(),
     ])
 }

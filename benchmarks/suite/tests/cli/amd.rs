@@ -45,7 +45,7 @@ fn amd_compiles_every_portable_kernel_for_gpus() {
         (exported(), printed(&[&mesa::CASES[..], &["spmv-csr stencil27:4 --precision f64"]].concat()));
     let programs = programs(&printed);
     let folders: BTreeSet<_> = programs.iter().filter_map(|(file, _)| file.split('/').next()).collect();
-    assert!(["sgemm", "direct-conv", "im2col-gemm", "spmv-csr", "leukocyte"].iter().all(|name| folders.contains(name)));
+    assert!(crate::BENCHMARKS.iter().all(|name| folders.contains(name)));
     for (file, options) in programs {
         let finished = compile(&sandbox, file, options);
         assert_eq!(finished.code, 0, "{file} with {options}: {}", finished.stderr);

@@ -133,8 +133,8 @@ fn help_has_examples_that_parse_and_there_are_completions() {
         let script = sandbox.kernelmark(&format!("completions {shell}")).stdout;
         assert!(["sanitize", "spmv-csr", "kernel-dir"].iter().all(|word| script.contains(word)), "{shell}");
     }
-    let benchmarks = ["sgemm", "direct-conv", "im2col-gemm", "spmv-csr", "leukocyte"].map(|name| format!("run {name}"));
-    for command in ["", "run", "compare", "report", "rerun", "reproduce", "sanitize"]
+    let benchmarks = crate::BENCHMARKS.map(|name| format!("run {name}"));
+    for command in ["", "run", "compare", "report", "rerun", "reproduce", "score", "sanitize"]
         .into_iter()
         .chain(benchmarks.iter().map(String::as_str))
     {

@@ -36,6 +36,8 @@ mod page;
 mod paper;
 mod report;
 mod reproduce;
+mod rodinia;
+mod score;
 #[cfg(unix)]
 mod second_runtime;
 mod stale;
@@ -46,6 +48,20 @@ mod tuner;
 use kernelmark_harness::record::{Record, Run};
 use std::path::PathBuf;
 use std::process::Command;
+
+const BENCHMARKS: [&str; 11] = [
+    "sgemm",
+    "direct-conv",
+    "im2col-gemm",
+    "spmv-csr",
+    "leukocyte",
+    "hotspot",
+    "srad",
+    "bfs",
+    "lud",
+    "nw",
+    "pathfinder",
+];
 
 /// A scratch folder to run in, with a tuning cache of its own.
 struct Sandbox {

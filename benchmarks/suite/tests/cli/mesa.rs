@@ -7,7 +7,7 @@ use kernelmark_harness::device::DeviceKind;
 use kernelmark_harness::record::{Record, Status};
 
 /// The awkward cases, and some that have several tiles and work-groups. Mesa has no f64.
-pub const CASES: [&str; 8] = [
+pub const CASES: [&str; 14] = [
     "sgemm --set sanitize",
     "sgemm --size 130x293x237",
     "conv --set sanitize",
@@ -16,6 +16,12 @@ pub const CASES: [&str; 8] = [
     "spmv-csr wide:2x9000x5000 wide:900x4000000x2 wide:10000x1x1 --precision f32",
     "leukocyte --set sanitize",
     "leukocyte --cells 12 --window 41x55 --sweep-limit 60",
+    "hotspot --set probe",
+    "srad --set probe",
+    "bfs --set probe",
+    "lud --set probe",
+    "nw --set probe",
+    "pathfinder --set probe",
 ];
 
 pub fn versions() -> Vec<String> {

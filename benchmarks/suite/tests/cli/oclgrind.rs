@@ -89,8 +89,10 @@ fn oclgrind_sees_every_kernel_of_spmv() {
 fn oclgrind_sanitize_passes_every_portable_variant() {
     let finished = Sandbox::new().kernelmark("sanitize");
     assert_eq!(finished.code, 0, "{}{}", finished.stdout, finished.stderr);
-    // Oclgrind has no shared virtual memory, and that variant's kernels are those of `resident`.
-    assert!(finished.stdout.lines().filter(|line| line.contains(" not run ")).all(|line| line.contains(" svm ")));
+    // Oclgrind has no shared virtual memory, and that variant's kernels are those of `resident`. It also runs one
+    // work-group at a time, so those of `relay`, which is `stream` otherwise, cannot wait for each other.
+    let mut not_run = finished.stdout.lines().filter(|line| line.contains(" not run "));
+    assert!(not_run.all(|line| line.contains(" svm ") || line.contains(" relay ")), "{}", finished.stdout);
 }
 
 /// None of these changes the output, so no check of that could find them.

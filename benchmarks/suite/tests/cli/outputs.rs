@@ -15,10 +15,13 @@ fn the_whole_suite_runs_with_no_input() {
     assert!(!finished.stderr.contains(['\r', '\u{1b}']), "a progress bar was drawn into a pipe");
     let folder = sandbox.path("reports/runs").read_dir().unwrap().next().unwrap().unwrap().path();
     let records = Run::read(&folder.join("results.json")).unwrap().records;
-    assert!(records.len() == 10 && records.iter().all(|record| record.status == Status::Ok && record.timing.is_some()));
+    assert!(
+        records.len() == 2 * crate::BENCHMARKS.len()
+            && records.iter().all(|record| record.status == Status::Ok && record.timing.is_some())
+    );
     let is_roofed = |record: &Record| record.share_of_roof().is_some_and(|share| share > 0.0);
     assert!(records.iter().all(is_roofed) && finished.stdout.contains("launch floor"));
-    for benchmark in ["sgemm", "direct-conv", "im2col-gemm", "spmv-csr", "leukocyte"] {
+    for benchmark in crate::BENCHMARKS {
         assert!(finished.stdout.contains(benchmark) && sandbox.path("arrays").join(benchmark).is_dir());
         let plot = |extension| {
             std::fs::read(folder.join(format!("{benchmark}-device{}-variants.{extension}", records[0].device_index)))

@@ -130,7 +130,7 @@ fn variants_of_one_benchmark_and_kind_differ_in_colour() {
     let styles = include_str!("../../../../data/styles.toml");
     let places: HashMap<_, _> = styles.lines().filter_map(|line| line.split_once(" = ")).collect();
     let sandbox = Sandbox::new();
-    for benchmark in ["sgemm", "direct-conv", "im2col-gemm", "spmv-csr", "leukocyte"] {
+    for benchmark in crate::BENCHMARKS {
         let help = sandbox.kernelmark(&format!("run {benchmark} --help")).stdout;
         let names = help.lines().find_map(|line| line.strip_prefix("Variants: ")).unwrap().split(", ");
         let mut taken = HashMap::new();
@@ -141,7 +141,11 @@ fn variants_of_one_benchmark_and_kind_differ_in_colour() {
                 continue;
             }
             let style = (
-                if name.starts_with("tensor") || name == "sliced-keep" { Kind::OpenclPtx } else { kind },
+                if name.starts_with("tensor") || ["sliced-keep", "shuffle", "persistent", "pipeline"].contains(&name) {
+                    Kind::OpenclPtx
+                } else {
+                    kind
+                },
                 places[name],
             );
             assert_eq!(taken.insert(style, name), None, "{name} in {benchmark}");

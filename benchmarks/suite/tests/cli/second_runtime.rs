@@ -17,10 +17,11 @@ fn second_runtime_passes_every_portable_variant() {
     assert_each_passed_a_case(&records);
 }
 
-/// Fails if a portable variant among these only ever skipped.
+/// Fails if a portable variant among these only ever skipped. The work-groups of `relay` wait for each other, which only
+/// NVIDIA's GPUs are known to allow.
 pub fn assert_each_passed_a_case(records: &[Record]) {
     assert!(!records.is_empty());
-    for record in records.iter().filter(|record| record.kind == Kind::Opencl) {
+    for record in records.iter().filter(|record| record.kind == Kind::Opencl && record.variant != "relay") {
         let is_same = |other: &&Record| (&other.benchmark, &other.variant) == (&record.benchmark, &record.variant);
         let passed = records.iter().filter(is_same).any(|other| other.status == Status::Ok);
         assert!(passed, "{} {} ran no case: {}", record.benchmark, record.variant, record.reason);
