@@ -50,9 +50,7 @@ pub(crate) enum Tool {
     )]
     Reproduce(Reproduce),
     /// Give a device one number: the geometric mean of its speed on a fixed, checked case of each benchmark
-    #[command(
-        after_help = "Examples:\n  kernelmark score --device all\n  kernelmark score --out laptop"
-    )]
+    #[command(after_help = "Examples:\n  kernelmark score --device all\n  kernelmark score --out laptop")]
     Score(Scoring),
     /// Look for races, stray accesses and uninitialised reads in the portable kernels, under Oclgrind
     #[command(

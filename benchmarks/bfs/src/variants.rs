@@ -123,7 +123,7 @@ pub fn queue(setup: &mut Setup, bfs: &Bfs) -> Result<()> {
 /// With `is_persistent`, all steps are one launch.
 pub fn hybrid(setup: &mut Setup, bfs: &Bfs, is_persistent: bool) -> Result<()> {
     let (device, count, edges) = (setup.device(), bfs.graph.nodes(), bfs.graph.targets.len());
-    require!(!is_persistent || device.runs_groups_together(), "needs a device that runs work-groups together");
+    is_persistent.then(|| setup.require_groups_together()).transpose()?;
     // PoCL builds wrong code from barriers in branches, unless a group is one work-item.
     let is_pocl = device.is_cpu() && device.platform == "Portable Computing Language";
     let widest = if device.nvidia_capability.is_some() { 1024 } else { 256 };

@@ -5,8 +5,6 @@ use kernelmark_harness::{DeviceInfo, Result, Setup};
 
 /// The registers of a compute unit, and the most that a work-item may have.
 const REGISTERS: [usize; 2] = [65536, 255];
-/// The local memory that a Hopper GPU gives to arrays of fixed size, which is more than it reports.
-const HOPPER_LOCAL_MEMORY: u64 = 224 << 10;
 
 /// Which kernel runs the tiles.
 #[derive(Clone, Copy)]
@@ -79,15 +77,13 @@ impl Tiling {
         let ([width, height], [columns, rows]) = (self.sides(), self.patch);
         let tiles = [count(width, self.depth.next_multiple_of(4))?, count(height, self.depth)?];
         let edge_bytes = 16 * (columns + if self.design.shuffles { 0 } else { rows }) * self.group() + 32;
-        if self.design.is_resident && !device.runs_groups_together() {
-            Err("needs a device that is known to run work-groups together")
-        } else if self.design.is_resident && tiles[0] * tiles[1] > device.compute_units {
-            Err("needs a compute unit for each tile, and the grid is too large")
+        if self.design.is_resident && tiles[0] * tiles[1] > device.groups_together() {
+            Err("needs all its tiles to run at once, and the device is not known to do that with so many")
         } else if self.group() > device.max_group {
             Err("needs larger work-groups than the device allows")
         } else if self.needed_registers() > REGISTERS[1].min(REGISTERS[0] / self.group()) {
             Err("needs more registers than a work-group has")
-        } else if edge_bytes as u64 > if device.is_hopper() { HOPPER_LOCAL_MEMORY } else { device.local_memory } {
+        } else if edge_bytes as u64 > device.static_local_memory() {
             Err("needs more local memory than the device has")
         } else {
             Ok(tiles)

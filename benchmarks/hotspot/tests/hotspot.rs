@@ -72,6 +72,14 @@ fn every_variant_is_right_at_awkward_sizes() {
 }
 
 #[test]
+fn resident_takes_one_tile_on_any_device_and_more_only_where_they_run_together() {
+    let harness = harness();
+    let runs =
+        ["--size 13 --steps 40", "--size 300 --steps 9"].map(|line| !harness.passing(line, &["resident"]).is_empty());
+    assert_eq!(runs, [true, harness.device().runs_groups_together()]);
+}
+
+#[test]
 fn other_shapes_of_tiles_are_right() {
     let harness = harness();
     let values = |names: &[&str], values: &[usize]| {

@@ -87,7 +87,7 @@ pub fn stream(setup: &mut Setup, problem: &Pathfinder) -> Result<()> {
 }
 
 pub fn relay(setup: &mut Setup, problem: &Pathfinder) -> Result<()> {
-    require!(setup.device().runs_groups_together(), "needs work-groups that are known to run at the same time");
+    setup.require_groups_together()?;
     streaming(setup, problem, true)
 }
 
@@ -105,7 +105,7 @@ fn streaming_defaults(setup: &Setup, [rows, columns]: [usize; 2], is_relay: bool
         // With both halos, such a tile has 128 work-items, which take a row in half the time of 256.
         ..=128 if group >= 128 => 192,
         _ if each + 512 <= 4 * group => 256,
-        _ => group / 4,
+        _ => group.div_ceil(4),
     };
     // The fewer work-items a compute unit has, the more each must load at once.
     let block = match (each + 2 * even_depth(rows, depth)) / 4 {

@@ -7,8 +7,6 @@ use kernelmark_harness::{DeviceInfo, Error, Grid, Params, Result, Setup};
 const TABLE: &str = "srad/resident";
 /// The sizes of a group, each with the heights of patch that suit it.
 const PATCHES: [(usize, &[usize]); 3] = [(128, &[1, 2, 3, 4]), (256, &[2, 3, 4, 6, 8]), (512, &[6, 8, 12, 16])];
-/// Hopper runs static arrays of this many bytes, though it reports far fewer.
-const HOPPER_LOCAL_MEMORY: u64 = 224 << 10;
 
 /// Takes the cheapest tiling that the device can hold all at once.
 pub fn launch(setup: &mut Setup, problem: &Srad) -> Result<()> {
@@ -65,8 +63,8 @@ impl Tiling {
     }
 
     fn fits(&self, device: &DeviceInfo) -> bool {
-        let together = if device.runs_groups_together() { device.compute_units } else { 1 };
-        let local_memory = if device.is_hopper() { HOPPER_LOCAL_MEMORY } else { device.local_memory };
+        let together = device.groups_together();
+        let local_memory = device.static_local_memory();
         let floats = (self.tall + 3) * (self.wide + 4) + 2 * self.group;
         self.groups <= together.min(self.group) && self.group <= device.max_group && 4 * floats as u64 <= local_memory
     }

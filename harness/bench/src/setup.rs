@@ -113,6 +113,12 @@ impl<'a> Setup<'a> {
         Ok(())
     }
 
+    /// Skips the variant unless its work-groups [may wait for each other](DeviceInfo::runs_groups_together).
+    pub fn require_groups_together(&self) -> Result<()> {
+        require!(self.device().runs_groups_together(), "needs a GPU that is known to run work-groups together");
+        Ok(())
+    }
+
     /// The values of the table `[KERNEL]` in `parameters/FOLDER.toml`, named as `FOLDER/KERNEL`. `derived` holds
     /// defaults that depend on the case, which are rounded down to a choice. `--param` and the tuner override both.
     pub fn params(&mut self, table: &str, derived: &[(&str, usize)]) -> Result<Params> {

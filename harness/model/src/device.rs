@@ -64,10 +64,20 @@ impl DeviceInfo {
         self.nvidia_capability == Some(90)
     }
 
+    /// The bytes that a kernel's local arrays of fixed size may have. Hopper runs far more than it reports.
+    pub fn static_local_memory(&self) -> u64 {
+        if self.is_hopper() { 224 << 10 } else { self.local_memory }
+    }
+
     /// Whether a launch's work-groups are known to run at the same time and to see each other's fenced writes, if no
     /// more are launched than its compute units hold. OpenCL does not promise that.
     pub fn runs_groups_together(&self) -> bool {
         self.nvidia_capability >= Some(70)
+    }
+
+    /// The work-groups of any size that may wait for each other: one for each compute unit, or else one in all.
+    pub fn groups_together(&self) -> usize {
+        if self.runs_groups_together() { self.compute_units } else { 1 }
     }
 
     /// Whether this is Oclgrind, which interprets kernels to watch their every access.

@@ -13,14 +13,11 @@ mod tools;
 use kernelmark_harness::check::Real;
 use kernelmark_harness::device::{Argument, Program};
 use kernelmark_harness::offer::Number;
-use kernelmark_harness::{Buffer, Defines, DeviceInfo, Grid, Offer, Result, Setup, require};
+use kernelmark_harness::{Buffer, Defines, Grid, Offer, Result, Setup, require};
 use kernelmark_sparse::matrix::{Matrix, Pattern};
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::marker::PhantomData;
-
-/// Hopper reports 48 KiB of local memory, and gives a static array this much.
-const HOPPER_LOCAL_MEMORY: usize = 224 << 10;
 
 /// A and x, to be multiplied in the precision of `T`.
 pub(crate) struct Operands<'a, T> {
@@ -110,13 +107,8 @@ impl<'a, T: Real> Operands<'a, T> {
     }
 }
 
-/// The bytes that a kernel's static arrays may have.
-fn local_memory(device: &DeviceInfo) -> usize {
-    if device.is_hopper() { HOPPER_LOCAL_MEMORY } else { device.local_memory as usize }
-}
-
 fn require_local_memory(setup: &Setup, bytes: usize) -> Result<()> {
-    if bytes <= local_memory(setup.device()) { Ok(()) } else { setup.require_local_memory(bytes) }
+    if bytes as u64 <= setup.device().static_local_memory() { Ok(()) } else { setup.require_local_memory(bytes) }
 }
 
 pub(crate) fn rounded<T: Real>(values: &[f64]) -> Cow<'_, [T]> {

@@ -1,7 +1,7 @@
 //! Making the format of `segment.cl` on the device.
 
 use crate::variants::tools::{Facts, Tools};
-use crate::variants::{CsrBuffers, Operands, local_memory, require_local_memory};
+use crate::variants::{CsrBuffers, Operands, require_local_memory};
 use kernelmark_harness::check::Real;
 use kernelmark_harness::device::{Argument, Program, Value};
 use kernelmark_harness::{Buffer, Defines, Grid, Params, Result, Setup, require};
@@ -24,7 +24,7 @@ pub(super) fn params<T: Real>(
     let bytes = operands.number_bytes();
     let (items, each) = (items(sorted).min(64 / bytes), |items: usize| bytes * ((items << usize::from(sorted)) + 2));
     // Sorting gains most in the largest blocks.
-    let room = (local_memory(setup.device()) / each(items)).saturating_sub(8);
+    let room = (setup.device().static_local_memory() as usize / each(items)).saturating_sub(8);
     let group = room.min(if sorted { 1024 } else { 384 }).min(setup.group_size(1024));
     let params = setup.params(table, &[("items", items), ("group", group)])?;
     require_local_memory(setup, (params["group"] + 8) * each(params["items"]))?;
