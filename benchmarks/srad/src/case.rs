@@ -3,13 +3,17 @@
 use crate::file::Image;
 use kernelmark_harness::{Error, Footprint, Result};
 use kernelmark_images::output;
-use kernelmark_rodinia::{size, stem};
+use kernelmark_rodinia::{size, stem, within_reach};
 use std::path::PathBuf;
 
 /// The usual length of a step.
 pub const LAMBDA: f32 = 0.5;
 /// Kernels count pixels in 32 bits, and pad their rows.
 const MAX_PIXELS: usize = 1 << 30;
+/// However small the picture is, a step takes microseconds on the host, and `resident` takes all in one launch.
+const MAX_STEPS: i64 = 1_000_000;
+/// About the pixels that one core takes through a step of the reference in a second.
+const REFERENCE_RATE: f64 = 2e8;
 
 /// The arguments of `srad`.
 #[derive(clap::Args)]
@@ -21,8 +25,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     image: Option<PathBuf>,
     /// The steps of diffusion
-    #[arg(long, value_name = "N", default_value_t = 100, value_parser = size::side)]
-    steps: usize,
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=MAX_STEPS))]
+    steps: u32,
     /// The length of a step, from 0 to 1
     #[arg(long, value_name = "X", default_value_t = LAMBDA, value_parser = lambda, allow_negative_numbers = true)]
     lambda: f32,
@@ -39,7 +43,7 @@ fn lambda(text: &str) -> Result<f32, &'static str> {
 impl Args {
     pub(crate) fn cases(self) -> Result<Vec<Case>> {
         let Self { size: mut shapes, image, steps, lambda, output } = self;
-        let image = image.map(Image::open).transpose()?;
+        let (image, steps) = (image.map(Image::open).transpose()?, steps as usize);
         shapes.extend(image.as_ref().filter(|_| shapes.is_empty()).map(|image| image.shape));
         if let Some(path) = &output {
             if shapes.len() != 1 {
@@ -48,9 +52,13 @@ impl Args {
             output::check_name(path, &["png", "pgm"])?;
             image.iter().try_for_each(|image| output::check_apart(path, &image.path))?;
         }
-        let case = |shape @ [rows, columns]: [usize; 2]| match rows.saturating_mul(columns) <= MAX_PIXELS {
-            true => Ok(Case { shape, image: image.clone(), steps, lambda, output: output.clone() }),
-            false => Err(Error::Input(format!("{rows}x{columns} is more than the limit of {MAX_PIXELS} pixels"))),
+        let case = |shape @ [rows, columns]: [usize; 2]| {
+            let pixels = rows.saturating_mul(columns);
+            if pixels > MAX_PIXELS {
+                return Err(Error::Input(format!("{rows}x{columns} is more than the limit of {MAX_PIXELS} pixels")));
+            }
+            within_reach(pixels, steps, REFERENCE_RATE)?;
+            Ok(Case { shape, image: image.clone(), steps, lambda, output: output.clone() })
         };
         shapes.into_iter().map(case).collect()
     }

@@ -132,7 +132,8 @@ impl Benchmark for Srad {
 
 impl Srad {
     fn solved(case: Case, seed: u64, picture: Vec<f32>) -> Self {
-        Self { reference: reference::of(&case, &picture), case, seed, picture }
+        // From outside the pool, each step would have to wake a thread and wait for it.
+        Self { reference: rayon::scope(|_| reference::of(&case, &picture)), case, seed, picture }
     }
 
     fn cells(&self) -> usize {

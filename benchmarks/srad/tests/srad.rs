@@ -208,6 +208,8 @@ fn damaged_files_and_bad_arguments_are_refused() {
     for lambda in ["1.01", "-0.5", "nan"] {
         refuses(&["--size", "4", "--lambda", lambda], "from 0 to 1");
     }
+    refuses(&["--size", "4", "--steps", "1000001"], "not in 1..=1000000");
+    refuses(&["--size", "32768", "--steps", "1000000"], "too long to check; its limit is --steps");
     let (input, alias) = (written(&folder, "in.pgm", "P2 1 1 9 4"), folder.path().join("./in.pgm"));
     refuses(&["--image", input.to_str().unwrap(), "--output", alias.to_str().unwrap()], "that is the input image");
     refuses(&["--size", "4", "--output", "out.jpg"], "must end in .png or .pgm");

@@ -6,7 +6,7 @@ pub mod size;
 mod steps;
 
 pub use numbers::Numbers;
-pub use steps::advance;
+pub use steps::{advance, within_reach};
 
 use std::path::Path;
 

@@ -1,7 +1,23 @@
 //! Steps in time, each of which reads what the one before it wrote.
 
 use kernelmark_bench::device::Element;
-use kernelmark_bench::{Buffer, Result, Setup};
+use kernelmark_bench::{Buffer, Error, Result, Setup};
+
+/// The seconds that a reference may be expected to take. A worker that is silent for twice as long is ended.
+const PATIENCE: f64 = 300.0;
+
+/// Refuses steps that the host could not check in time. `rate` is the cells that one core updates in a second.
+pub fn within_reach(cells: usize, steps: usize, rate: f64) -> Result<()> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let most = (PATIENCE * rate * cores as f64 / cells as f64) as usize;
+    match steps <= most.max(1) {
+        true => Ok(()),
+        false => Err(Error::Input(format!(
+            "{steps} steps of {cells} cells would take this host too long to check; its limit is --steps {}",
+            most.max(1)
+        ))),
+    }
+}
 
 /// Declares `steps` steps from `first` to `last`, in launches of at most `depth` steps, and at least one launch.
 ///
