@@ -7,6 +7,7 @@ use pathfinder::Pathfinder;
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use std::path::Path;
+use std::process::Command;
 
 const VARIANTS: [&str; 5] = ["baseline", "preload", "stream", "relay", "simd"];
 
@@ -54,6 +55,15 @@ fn the_defaults_are_right_on_thin_and_deep_grids() {
     }
     let passed = harness.passing("--size 700x9000", &VARIANTS);
     assert_eq!(passed.contains(&"relay".into()), harness.device().runs_groups_together());
+}
+
+#[test]
+fn a_device_with_groups_of_one_work_item_fails_nothing() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_pathfinder"));
+    let folder = tempfile::tempdir().unwrap();
+    command.env("POCL_MAX_WORK_GROUP_SIZE", "1").env("KERNELMARK_CACHE", folder.path());
+    let output = command.args(["--size=3x4", "--check", "--out"]).arg(folder.path().join("out")).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
 #[test]
