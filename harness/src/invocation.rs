@@ -133,7 +133,8 @@ impl Invocation<'_> {
         let run = Run { rank, ..new_run(self.output, settings, devices, &[]) };
         let (path, overwrite) = (folder.path().to_owned(), self.output.to.overwrite);
         if overwrite {
-            folder.clear_earlier_run();
+            let cases = tasks.iter().flat_map(|task| &task.cases);
+            folder.clear_earlier_run(&Vec::from_iter(cases.flat_map(|(case, _)| case.arguments.clone())))?;
         }
         let mut console = Console::new(folder, self.output, &tasks, run.settings.rounds.unwrap_or(1), in_suite);
         let mut results = Results::create(run, &path, overwrite)?;

@@ -5,7 +5,7 @@ use kernelmark_device::Element;
 use kernelmark_model::text::folder_name;
 use ndarray::{ArrayD, Dimension};
 use ndarray_npy::{WritableElement, WriteNpyError};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 type Writer = Box<dyn Fn(&Path) -> Result<(), WriteNpyError>>;
 
@@ -48,11 +48,15 @@ impl Array {
         types.iter().find_map(|of| of(outputs)).unwrap_or_else(|| Self::vector::<f32>(&[]))
     }
 
-    /// Writes `root/case/name.npy`.
+    /// `root/case/name.npy`.
+    pub fn path(root: &Path, case: &str, name: &str) -> PathBuf {
+        root.join(folder_name(case)).join(format!("{name}.npy"))
+    }
+
+    /// Writes that file.
     pub fn save(&self, root: &Path, case: &str, name: &str) -> Result<()> {
-        let folder = root.join(folder_name(case));
-        std::fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
-        let path = folder.join(format!("{name}.npy"));
+        let path = Self::path(root, case, name);
+        path.parent().iter().try_for_each(|folder| std::fs::create_dir_all(folder).map_err(Error::at(folder)))?;
         (self.0)(&path).map_err(|error| Error::at(&path)(std::io::Error::other(error)))
     }
 }

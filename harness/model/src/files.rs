@@ -9,13 +9,23 @@ use tempfile::NamedTempFile;
 
 /// A text file that a person wrote, without its byte order mark and with plain line ends.
 pub fn read_text(path: &Path) -> Result<String> {
-    let text = std::fs::read_to_string(path).map_err(Error::at(path))?;
+    let text = String::from_utf8(fs::read(path).map_err(Error::at(path))?).map_err(|error| {
+        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|byte| *byte == b'\n').count();
+        Error::Input(format!("{}, line {line}: this is not UTF-8 text; save the file as that", path.display()))
+    })?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// The contents of an embedded TOML file, whose `name` is for messages.
 pub fn parse_toml<T: DeserializeOwned>(name: &str, text: &str) -> Result<T> {
     toml::from_str(text).map_err(|error| Error::Input(format!("{name}: {error}")))
+}
+
+/// Whether one of a case's arguments names that file, alone or as the value in `--flag=value`.
+pub fn is_named_in(arguments: &[String], file: &Path) -> bool {
+    let values =
+        arguments.iter().flat_map(|word| [&**word].into_iter().chain(word.split_once('=').map(|(_, value)| value)));
+    file.canonicalize().is_ok_and(|file| values.flat_map(fs::canonicalize).any(|named| named == file))
 }
 
 /// The refusal to replace a file.

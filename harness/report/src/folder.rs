@@ -2,7 +2,7 @@
 
 use super::plot::{self, Medium, Styles};
 use super::{Report, csv, page, summary};
-use kernelmark_model::files::{GrowingFile, taken, write_atomically};
+use kernelmark_model::files::{GrowingFile, is_named_in, taken, write_atomically};
 use kernelmark_model::{Error, RESULTS, Record, Result, Run};
 use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
@@ -59,9 +59,19 @@ impl Folder {
         &self.path
     }
 
-    /// Removes what a run that is to be overwritten wrote, and the next may not replace.
-    pub fn clear_earlier_run(&self) {
-        remove_files_of(&Run::read(&self.path.join(RESULTS)).unwrap_or_default(), &self.path);
+    /// Removes what a run that is to be overwritten wrote, and the next may not replace. That is refused if one of the next
+    /// run's `arguments` names such a file.
+    pub fn clear_earlier_run(&self, arguments: &[String]) -> Result<()> {
+        let earlier = Run::read(&self.path.join(RESULTS)).unwrap_or_default();
+        let mut files = earlier.records.iter().flat_map(|record| &record.files).map(|file| self.path.join(file));
+        if let Some(input) = files.find(|file| is_named_in(arguments, file)) {
+            return Err(Error::Input(format!(
+                "--overwrite would remove the input {}; name another folder",
+                input.display()
+            )));
+        }
+        remove_files_of(&earlier, &self.path);
+        Ok(())
     }
 
     /// Frees the room that the plots take. They can be drawn again from the results.

@@ -60,3 +60,17 @@ fn a_search_of_too_many_levels_is_skipped_before_it_starts() {
     let (finished, records) = Sandbox::new().run("bfs mesh:1x500000 --variant baseline --check --launch-limit 2");
     assert_eq!((finished.code, records[0].cause), (0, Some(Cause::TooSlow)), "{}", finished.stderr);
 }
+
+#[test]
+fn no_input_is_lost_to_what_a_run_writes() {
+    let sandbox = Sandbox::new();
+    let picture = sandbox.run("srad --size 20 --variant simd --check").1[0].files[0].clone();
+    let finished = sandbox.run(&format!("srad --image 'out/{}' --variant simd --check", picture.display())).0;
+    assert!(finished.code == 2 && finished.stderr.contains("would remove the input"), "{}", finished.stderr);
+    assert!(sandbox.path("out").join(picture).exists());
+
+    std::fs::create_dir_all(sandbox.path("arrays/a")).unwrap();
+    ndarray_npy::write_npy(sandbox.path("arrays/a/a.npy"), &Array2::<f64>::eye(3)).unwrap();
+    assert_eq!(sandbox.run("lud --matrix arrays/a/a.npy --variant baseline --check --save-arrays arrays").0.code, 0);
+    assert_eq!(npy::header(&sandbox.path("arrays/a/a.npy")).unwrap().0, "double");
+}

@@ -131,7 +131,7 @@ impl Execution<'_> {
         record.costs.download_ms = readback.download_ms;
         if let (Some(root), true) = (&self.job.settings.save_arrays, first) {
             let array = problem.output(&readback.outputs);
-            rows.iter().try_for_each(|row| array.save(root, &record.case, &format!("{}.out", row.name)))?;
+            rows.iter().try_for_each(|row| self.save(&array, root, &format!("{}.out", row.name)))?;
         }
         readback.overrun.map_or(Ok(()), |why| Err(Error::Wrong(why)))?;
         let check = |is_looser| problem.check(&readback.outputs.clone().with_looser_bound(is_looser));

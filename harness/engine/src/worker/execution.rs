@@ -8,11 +8,13 @@ use super::subject::Subject;
 use super::turns::Queue;
 use crate::job::{Job, Progress, Purpose, Row};
 use kernelmark_bench::entry::Problem;
-use kernelmark_bench::{Declared, Entry, Setup};
+use kernelmark_bench::{Array, Declared, Entry, Setup, note};
 use kernelmark_device::{Device, Program, Runner};
+use kernelmark_model::files::is_named_in;
 use kernelmark_model::{Arithmetic, Cause, Error, Kind, Record, Result, Settings, Timer};
 use std::collections::HashSet;
 use std::ops::ControlFlow;
+use std::path::Path;
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -85,7 +87,7 @@ impl Execution<'_> {
     pub fn run(&mut self) -> Result<()> {
         if let Some(root) = &self.job.settings.save_arrays {
             for (name, array) in self.subject.problem.inputs() {
-                array.save(root, &self.job.template.case, name)?;
+                self.save(&array, root, name)?;
             }
         }
         // A case this large may need the memory that the builders hold.
@@ -169,6 +171,17 @@ impl Execution<'_> {
         self.export(rows, record, None)?;
         self.builders.order(&contender.programs);
         Ok(Contender { expected_ms, ..contender })
+    }
+
+    /// Saves an array of this case, but never over a file that the case reads.
+    pub(super) fn save(&self, array: &Array, root: &Path, name: &str) -> Result<()> {
+        let Record { case, arguments, .. } = &self.job.template;
+        let path = Array::path(root, case, name);
+        if is_named_in(arguments, &path) {
+            note!("note: {} is an input, and is left as it is", path.display());
+            return Ok(());
+        }
+        array.save(root, case, name)
     }
 
     pub(super) fn admits(&self, row: &Row) -> bool {

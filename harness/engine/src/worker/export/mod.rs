@@ -76,7 +76,7 @@ impl Execution<'_> {
             program.add(name, contender.runner.recipe()?, &problem.expected(outputs))
         };
         add("problem", problem, outputs)?;
-        match self.whole.exact_twin().map(|twin| add("whole_numbers", twin, &none)) {
+        match self.whole.exact_twin().map(|twin| add("twin", twin, &none)) {
             None | Some(Ok(()) | Err(Error::Unsupported(_))) => Ok(program.files(record)),
             Some(Err(error)) => Err(error),
         }
