@@ -15,6 +15,8 @@ const MOST_HEADINGS: usize = 4;
 const HEADINGS: [[&str; 4]; 2] = [["source", "src", "from", "origin"], ["target", "dst", "to", "destination"]];
 /// Those of a first column that only counts the lines.
 const INDEX_HEADINGS: [&str; 4] = ["", "id", "index", "edge"];
+/// Those of a column that has no nodes.
+const VALUE_HEADINGS: [&str; 8] = ["weight", "w", "cost", "length", "distance", "value", "time", "timestamp"];
 /// Nodes keep their numbers as indices if none is above this many for each edge, or above the least limit.
 const NODES_PER_EDGE: u64 = 16;
 const LEAST_LIMIT: u64 = 1 << 20;
@@ -62,23 +64,39 @@ fn is_heading(line: &str) -> bool {
     numbers == 0 || numbers == 1 && are_numbers.len() > 2 && !are_numbers[0]
 }
 
+/// Whether one of `names` is a word of a heading such as `from_id` or `FromNodeId`.
+fn has_word(heading: &str, names: &[&str]) -> bool {
+    let words = heading.as_bytes().chunk_by(|a, b| {
+        a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
+    });
+    words.into_iter().any(|word| names.iter().any(|name| word.eq_ignore_ascii_case(name.as_bytes())))
+}
+
 impl Layout {
     /// From the first line of an edge, and the line of headings before it.
-    fn new(line: &str, headings: &str) -> Self {
-        let is_named = |names: [&str; 4], field: &str| names.iter().any(|name| field.eq_ignore_ascii_case(name));
+    fn new(path: &Path, line: &str, headings: &str) -> Self {
         let headings = Vec::from_iter(fields(headings, separator_of(headings)));
         let separator = separator_of(line);
         let width = fields(line, separator).count();
         // pandas leaves the heading of its index empty, and R leaves it out.
         let unnamed = usize::from(headings.len() > 1 && headings.len() + 1 == width && line.starts_with('"'));
-        let first = unnamed + usize::from(headings.len() > 2 && is_named(INDEX_HEADINGS, headings[0]));
-        let columns = match HEADINGS.map(|names| headings.iter().position(|field| is_named(names, field))) {
-            [Some(origin), Some(target)] => [unnamed + origin, unnamed + target],
-            _ => [first, first + 1],
+        let has_index = headings.len() > 2
+            && INDEX_HEADINGS.contains(&&*headings[0].to_lowercase())
+            && !has_word(headings[2], &VALUE_HEADINGS);
+        let columns = match HEADINGS.map(|names| headings.iter().position(|field| has_word(field, &names))) {
+            [Some(origin), Some(target)] if origin != target => [origin, target],
+            _ => {
+                let columns = [0, 1].map(|column| column + usize::from(has_index));
+                if headings.len() > 2 && headings.len() == width {
+                    let [origin, target] = columns.map(|column| printable(headings[column]));
+                    note!("{}: edges are taken to run from the column `{origin}` to `{target}`", path.display());
+                }
+                columns
+            }
         };
         Self {
             separator,
-            columns,
+            columns: columns.map(|column| unnamed + column),
             widths: if separator.is_some() { 2..=width.max(headings.len()) } else { width..=width },
         }
     }
@@ -124,22 +142,30 @@ pub fn read(path: &Path, text: &str) -> Result<Loaded> {
             _ => whole("it has no edges"),
         });
     };
-    let layout = Layout::new(line, headings.last().map_or("", |(_, line)| line));
+    let layout = Layout::new(path, line, headings.last().map_or("", |(_, line)| line));
     let edges = lines.skip(headings.len()).map(|(number, line)| layout.edge(line).map_err(|why| at(number, &why)));
     let edges = edges.collect::<Result<Vec<_>>>()?;
 
     // KONECT and SNAP say in their opening comments what kind of graph follows.
-    let opening = Vec::from_iter(text.split('\n').take(first).map(|line| line.trim().to_lowercase()));
+    let opening = Vec::from_iter(
+        text.split('\n').take(first).map(|line| line.to_lowercase().replace(char::is_whitespace, " ") + " "),
+    );
     let says = |kind: &str| opening.iter().any(|line| line.trim_start_matches(['#', '%', ' ']).starts_with(kind));
     let is_undirected = says("sym ") || says("undirected graph");
     let largest = |edges: &[[u64; 2]]| edges.as_flattened().iter().copied().max().unwrap_or(0);
     let ([nodes, count], rest) = (edges[0], &edges[1..]);
+    let (width, third) =
+        (fields(line, layout.separator).count(), fields(line, layout.separator).nth(2).and_then(node_number));
+    let are_counts =
+        count > 2 && count == rest.len() as u64 || count > 1 && nodes == count && third == Some(rest.len() as u64);
     if says("bip ") {
         return Err(whole("the graph is bipartite, and its two columns number different nodes"));
     } else if headings.is_empty() && rodinia::is_table_of_nodes(&edges) {
         let why = "these look like the nodes of a damaged Rodinia file; put a line `source target` above any edges";
         return Err(at(first, why));
-    } else if headings.is_empty() && count > 2 && count == rest.len() as u64 && nodes >= largest(rest) {
+    } else if headings.is_empty() && width == edges.len() && (width > 4 || width > 2 && largest(&edges) < 2) {
+        return Err(at(first, "this looks like a full adjacency matrix; list its edges, or save it as Matrix Market"));
+    } else if headings.is_empty() && are_counts && nodes >= largest(rest) {
         let why = "this could be an edge, or the counts of nodes and edges; put a line `source target` above an edge, \
                    or a # before counts";
         return Err(at(first, why));

@@ -76,6 +76,8 @@ fn edge_lists_as_programs_save_them() {
         "0.000e+00 1.000e+00\n1.000e+00 2.000e+00\n3.000e+00 0.000e+00\n",
         "\u{feff}id_1,id_2\r0,1\r1,2\r3,0\r,\r",
         "Links of 2024;;\n\n\"Von\";\"Nach\";\"Gewicht\"\n\"0\";\"1\";0,5\n1;2;\n3;0;\"a;b\"\n",
+        "id,neighbor,weight\n0,1,5\n1,2,7\n3,0,1\n",
+        "time,ToNodeId,from_id\n5,1,0\n6,2,1\n7,0,3\n",
         ",u,v\n0,0,1\n1,1,2\n2,3,0\n",
         "\"from\" \"to\"\n\"1\" 0 1\n\"2\" 1 2\n\"3\" 3 0\n",
         "Label, Target, Source\na, 1, 0\nb, 2, 1\nc, 0, 3\n",
@@ -89,7 +91,8 @@ fn edge_lists_as_programs_save_them() {
 #[test]
 fn a_file_may_say_that_its_edges_go_both_ways() {
     let market = "%%MatrixMarket matrix coordinate pattern symmetric\n3 3 2\n2 1\n3 2\n";
-    for text in ["% sym unweighted\n1 0\n2 1\n", "# Undirected graph: x.txt\n1 0\n2 1\n", market] {
+    for text in ["% sym unweighted\n1 0\n2 1\n", "%sym\r\n1 0\n2 1\n", "# Undirected graph: x.txt\n1 0\n2 1\n", market]
+    {
         assert_eq!(levels(text, &[]).unwrap(), [0, 1, 2]);
     }
     assert_eq!(levels("0 0\n1 0\n2 1\n", &[]).unwrap(), [1, 0, -1]);
@@ -115,6 +118,8 @@ fn damaged_and_ambiguous_files_are_refused() {
         ("0,1\n1,\n", "line 2: expected an origin and a target"),
         ("0 1\n1 23 0\n", "line 2: this line has 3 fields"),
         ("source,target\nAda,Bo\nBo,Cy\n", "line 3: nodes must be whole numbers"),
+        ("0 1 1\n1 0 0\n1 0 0\n", "line 1: this looks like a full adjacency matrix"),
+        ("4 4 3\n1 2 1\n2 3 1\n3 4 1\n", "line 1: this could be an edge, or the counts"),
         ("4 3\n0 1\n1 2\n3 0\n", "line 1: this could be an edge, or the counts"),
         ("% bip unweighted\n1 1\n", "bipartite"),
         ("c roads\np sp 2 1\na 1 2 5\n", "a DIMACS graph"),
