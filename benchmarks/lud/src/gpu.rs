@@ -42,7 +42,7 @@ pub(crate) fn blocked(setup: &mut Setup, a: &Buffer<f32>, n: usize) -> Result<()
 /// One launch, whose work-groups take tiles in order and wait for each other's.
 pub(crate) fn tensor(setup: &mut Setup, a: &Buffer<f32>, n: usize) -> Result<()> {
     Format::Tf32.require(setup)?;
-    require!(setup.device().runs_groups_together(), "needs work-groups that run at the same time");
+    setup.require_groups_together()?;
     let program = setup.program("lud/gpu/tensor.cl", &Defines::new())?;
     let levels = n.div_ceil(TILE);
     // Each factor's tiles, as heads, tails and plain floats.

@@ -37,7 +37,17 @@ impl Matrix {
             return Err(Error::Input(format!("{}: element {:?} is no finite f32", path.display(), [at / n, at % n])));
         }
         let (n, mut file) = open_text(path)?;
-        let element = |at| file.real(format_args!("element [{}, {}] of {n} x {n}", at / n, at % n));
+        // If the first row is one whole line, a row that is not has lost or gained a number.
+        let mut has_lines = n > 1;
+        let element = |at: usize| {
+            let value = file.real(format_args!("element [{}, {}] of {n} x {n}", at / n, at % n))?;
+            let is_misplaced = has_lines && file.is_at_end_of_line() != (at % n == n - 1);
+            match is_misplaced && at >= n && !file.is_at_end() {
+                true => return Err(file.fault(format!("expected {n} numbers on this line, as in the first row"))),
+                false => has_lines &= !is_misplaced,
+            }
+            Ok(value)
+        };
         let values = (0..n * n).map(element).collect::<Result<_>>()?;
         file.finish(format_args!("the last element of {n} x {n}"))?;
         Ok(Self { n, values })

@@ -259,6 +259,7 @@ fn damaged_files_are_refused_with_their_place() {
         ("0", "line 1: expected the size"),
         ("2.5 1\n1 2", "line 1: expected the size"),
         ("2\n1 2\n3", "line 3: expected element [1, 1] of 2 x 2, but the file ends"),
+        ("3\n4 1 0\n1 4\n0 1 4 5", "line 3: expected 3 numbers on this line"),
         ("2\n1 x\n3 4", "line 2: expected element [0, 1] of 2 x 2, found `x`"),
         ("2\n1 2\nnan 4", "line 3: expected element [1, 0]"),
         ("2\n1 2\n3 1e39", "line 3: expected element [1, 1]"),
