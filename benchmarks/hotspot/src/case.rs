@@ -2,13 +2,15 @@
 
 use crate::files;
 use kernelmark_harness::{Error, Footprint, Result};
-use kernelmark_rodinia::{size, stem};
+use kernelmark_rodinia::{size, stem, within_reach};
 use std::path::PathBuf;
 
 /// Kernels number the cells in 31 bits, and reach a little past the grid.
 const MAX_SIZE: usize = 46_000;
 /// The whole numbers of the second problem stay exact in f32 for this many steps.
 const MAX_STEPS: i64 = 1_000_000;
+/// About the cells that one core takes through a step of the reference in a second.
+const REFERENCE_RATE: f64 = 1e9;
 
 /// The arguments of `hotspot`.
 #[derive(clap::Args)]
@@ -42,8 +44,9 @@ impl Args {
         if let Some([temperature, _]) = files.as_ref().filter(|_| self.size.is_empty()) {
             self.size.push(files::side(temperature)?);
         }
+        let steps = self.steps as usize;
         let case = |n| match n {
-            ..=MAX_SIZE => Ok(Case { n, steps: self.steps as usize, files: files.clone() }),
+            ..=MAX_SIZE => within_reach(n * n, steps, REFERENCE_RATE).map(|()| Case { n, steps, files: files.clone() }),
             _ => Err(Error::Input(format!("a size of {n} is past the limit of {MAX_SIZE}"))),
         };
         self.size.into_iter().map(case).collect()
