@@ -15,14 +15,22 @@ struct Record {
 /// The codes of a file's sequences, of which there must be `N`.
 pub fn read<const N: usize>(path: &Path) -> Result<[Vec<u8>; N]> {
     let fault = |line: usize, why: String| Error::Input(format!("{}, line {line}: {why}", path.display()));
-    let mut records = Vec::new();
+    let (mut records, mut is_bare) = (Vec::new(), false);
     for (line, text) in (1..).zip(read_text(path)?.lines()) {
         // Files that were joined may each have had a byte order mark.
         let text = text.trim_start_matches('\u{feff}').trim();
         if text.is_empty() || text.starts_with([';', '#']) {
             continue;
         }
-        if text.starts_with('>') || records.is_empty() {
+        if text.starts_with(">P1;") {
+            return Err(fault(line, "this is PIR, whose next line is no sequence; save the file as FASTA".into()));
+        } else if text.starts_with('>') && is_bare {
+            return Err(fault(
+                line,
+                "the text above this `>` could be a title or a sequence; start it with `;` or `>`".into(),
+            ));
+        } else if text.starts_with('>') || records.is_empty() {
+            is_bare = !text.starts_with('>');
             records.push(Record { line, codes: Vec::new() });
         }
         let Some(record) = records.last_mut().filter(|_| !text.starts_with('>')) else { continue };

@@ -63,6 +63,12 @@ impl Benchmark for Nw {
         check::exactly(&self.shape(), &self.reference, outputs.get(0))
     }
 
+    fn smaller(&self, share: f64) -> Option<(Self, f64)> {
+        let [a, b] = [&self.a, &self.b].map(|all| all[..(all.len() as f64 * share.sqrt()).ceil() as usize].to_vec());
+        let share = (a.len() * b.len()) as f64 / (self.a.len() * self.b.len()) as f64;
+        Some((Self { a, b, penalty: self.penalty, reference: Vec::new() }, share))
+    }
+
     fn expected(&self, _: &Outputs) -> Vec<Expected> {
         vec![Expected::exactly(&self.reference)]
     }

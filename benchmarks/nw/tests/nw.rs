@@ -130,7 +130,7 @@ fn files_as_people_save_them_give_the_same_result() {
     ] {
         assert_eq!(align(&[text, other], 8).unwrap(), clean, "{text}");
     }
-    assert_eq!(align(&[&format!("HEAGAWXGHEE\n\u{feff}{other}")], 8).unwrap(), clean);
+    assert_eq!(align(&[&format!(">a\nHEAGAWXGHEE\n\u{feff}{other}")], 8).unwrap(), clean);
 }
 
 #[test]
@@ -142,6 +142,8 @@ fn damaged_files_are_refused_with_their_cause() {
         (&["; nothing\n", "A"], "a.fasta has no sequence"),
         (&[">a\nA\n>b\nA\n>c\nA", "A"], "a.fasta, line 3: sequence 2 of 3 starts here"),
         (&[">a\nA\n>b\nA\n>c\nA"], "line 5: sequence 3 of 3"),
+        (&["my title\n>a\nMKV"], "line 2: the text above this `>` could be a title"),
+        (&[">P1;a\ndescription\nMKV*", "A"], "line 1: this is PIR"),
         (&[">a\nA\n"], "a.fasta has only one sequence"),
     ] {
         let error = align(contents, 10).unwrap_err().to_string();

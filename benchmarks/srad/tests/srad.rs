@@ -200,6 +200,7 @@ fn damaged_files_and_bad_arguments_are_refused() {
         ("P2\n2 2\n255\n1 2\n3\n", "but the file ends"),
         ("P2\n2 1\n255\n1 2\n3 4\n", "line 5: found `3` after the last of 2 x 1 pixels"),
         ("P2\n99999 99999\n255\n1\n", "more than the limit"),
+        ("P5\r\n2 1\r\n255\r\nab", "its header ends in CR LF"),
         ("", "is empty"),
         ("1 2\n3 4\n", "is not a readable PNG"),
     ] {

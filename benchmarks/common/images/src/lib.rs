@@ -6,6 +6,7 @@ pub mod output;
 mod stack;
 mod tiff;
 
+use image::codecs::pnm::{PnmDecoder, SampleEncoding};
 use image::metadata::Orientation;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use kernelmark_bench::{Error, Result};
@@ -94,8 +95,10 @@ impl ImageFile {
             None if page > 0 => return Err("only the first page of a fax can be read".into()),
             None => {
                 let reader = self.reader()?;
-                if reader.format() == Some(ImageFormat::Jpeg) {
-                    check_whole_jpeg(&self.path)?;
+                match reader.format() {
+                    Some(ImageFormat::Jpeg) => check_whole_jpeg(&self.path)?,
+                    Some(ImageFormat::Pnm) => check_start_of_pnm(&self.path)?,
+                    _ => {}
                 }
                 let mut decoder = reader.into_decoder()?;
                 let orientation = decoder.orientation()?;
@@ -115,6 +118,20 @@ impl ImageFile {
 
 fn unreadable(path: &Path) -> impl FnOnce(Box<dyn std::error::Error>) -> Error {
     move |why| Error::Input(format!("{} is not a readable {FORMATS}: {why}", path.display()))
+}
+
+/// Binary pixels start one byte after the header, so a header that ends in CR LF would shift them all.
+fn check_start_of_pnm(path: &Path) -> Decoded<()> {
+    let bytes = std::fs::read(path)?;
+    let decoder = PnmDecoder::new(&bytes[..])?;
+    let (is_binary, len) = (decoder.subtype().sample_encoding() == SampleEncoding::Binary, decoder.total_bytes());
+    let pixels = decoder.into_inner().0;
+    match is_binary && pixels.len() as u64 > len && bytes[bytes.len() - pixels.len() - 1..].starts_with(b"\r\n") {
+        true => {
+            Err("its header ends in CR LF, where one byte must stand before the pixels; write it in binary mode".into())
+        }
+        false => Ok(()),
+    }
 }
 
 /// The image crate fills what is missing from a JPEG with grey. Oddities in the headers lose nothing, and pass.

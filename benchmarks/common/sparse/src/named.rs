@@ -70,8 +70,9 @@ fn files_in(folder: &Path, endings: &[&str]) -> Result<Vec<PathBuf>> {
     let listing = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut files: Vec<PathBuf> = listing.map_err(Error::at(folder))?;
     // A broken link or a name that is not UTF-8 stays in, to be reported when its turn comes.
-    let is_named =
-        |file: &Path| stem(Path::new(&*file.to_string_lossy()), endings).is_some_and(|name| !name.starts_with('.'));
+    let is_data =
+        |name: &str| !name.starts_with('.') && !["readme", "license", "licence"].contains(&&*name.to_lowercase());
+    let is_named = |file: &Path| stem(Path::new(&*file.to_string_lossy()), endings).is_some_and(|name| is_data(&name));
     files.retain(|file| (file.is_file() || !file.exists()) && is_named(file));
     files.sort();
     if files.is_empty() {
