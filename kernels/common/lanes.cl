@@ -4,6 +4,9 @@
 #include "common/vector.cl"
 
 // Conditions on a layer's sizes are constant by design, and no vector crosses into code that was built apart.
+// NVIDIA's compiler does not know the last of these warnings.
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Wunknown-pragmas"
 #pragma clang diagnostic ignored "-Wconstant-logical-operand"
 #pragma clang diagnostic ignored "-Wpsabi"
 

@@ -11,6 +11,9 @@
 typedef uint Key;
 #include "common/group-sort.cl"
 
+// PoCL would print a warning for each loop that it chooses not to unroll.
+#pragma clang diagnostic ignored "-Wpass-failed"
+
 // Slices that are wider share no offsets, since one group would take long to compare them.
 #define WIDEST_SHARED 8192
 
