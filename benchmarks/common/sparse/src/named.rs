@@ -72,7 +72,7 @@ fn files_in(folder: &Path, endings: &[&str]) -> Result<Vec<PathBuf>> {
     // A broken link or a name that is not UTF-8 stays in, to be reported when its turn comes.
     let is_data =
         |name: &str| !name.starts_with('.') && !["readme", "license", "licence"].contains(&&*name.to_lowercase());
-    let is_named = |file: &Path| stem(Path::new(&*file.to_string_lossy()), endings).is_some_and(|name| is_data(&name));
+    let is_named = |file: &Path| stem(Path::new(&*file.to_string_lossy()), endings).is_some_and(is_data);
     files.retain(|file| (file.is_file() || !file.exists()) && is_named(file));
     files.sort();
     if files.is_empty() {
