@@ -86,7 +86,9 @@ INLINE uint follow(global const uint *edge, global const uint *end, global uint 
 kernel void walk(PARAMETERS, uint alpha, uint few, uint solo, uint is_first) {
     if (is_first)
         clear(nodes, edges, source, levels, queue, bitmaps, notes);
-    State state = *(global State *)notes;
+    // The index is 0. It keeps Mesa's llvmpipe from knowing that addresses are uniform: it makes such loads even in a
+    // loop that has ended.
+    State state = ((global State *)notes)[get_local_id(0)];
     const uint words = words_for(nodes);
     const bool has_pulled = state.task == PULL;
     state.side ^= has_pulled, state.task = DONE;
