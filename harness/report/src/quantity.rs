@@ -30,6 +30,11 @@ impl Measure {
         Self::among(&["M", "G", "T"].map(|prefix| format!("{prefix}{}/s", unit.unwrap_or(FLOP))), 1, billions)
     }
 
+    /// For that many of the same.
+    pub fn of_amount(unit: Option<&str>, count: f64) -> Self {
+        Self::among(&["", "k", "M", "G", "T"].map(|prefix| format!("{prefix}{}", unit.unwrap_or(FLOP))), 0, count)
+    }
+
     pub fn of_bandwidth(gbps: f64) -> Self {
         Self::among(&["MB/s", "GB/s", "TB/s"], 1, gbps)
     }

@@ -6,7 +6,7 @@ use super::picture::Picture;
 use super::quartile_rates;
 use super::style::{INK, Styles};
 use super::sweep::Sweep;
-use crate::quantity::FLOP;
+use crate::quantity::{Measure, largest};
 use crate::view;
 use kernelmark_model::Record;
 use kernelmark_model::text::distinct;
@@ -43,8 +43,9 @@ pub(super) fn differ(task: &[Record]) -> bool {
 /// Marks for the variants of these names.
 pub(super) fn draw_by_work(picture: &mut Picture, task: &[Record], names: &[&str], styles: &Styles) {
     let shown = task.iter().filter(|record| names.contains(&record.variant.as_str()));
-    let points = Vec::from_iter(shown.filter_map(|record| placed(record, record.amount() / 1e9)));
-    let size = format!("size: G{} in one launch", task.iter().find_map(Record::unit).unwrap_or(FLOP));
+    let measure = Measure::of_amount(task.iter().find_map(Record::unit), largest(task.iter().map(Record::amount)));
+    let points = Vec::from_iter(shown.filter_map(|record| placed(record, record.amount() / measure.size)));
+    let size = format!("size: {} in one launch", measure.name);
     let axes = [Axis::plain(&size), Axis::of_rates(points.iter().map(|(record, _)| *record))];
     let extent = Vec::from_iter(points.iter().map(|(_, point)| *point));
     let frame = Frame::around(picture, &extent, picture.columns(), HEIGHT, axes);
