@@ -201,6 +201,8 @@ fn damaged_files_and_bad_arguments_are_refused() {
         ("P2\n2 1\n255\n1 2\n3 4\n", "line 5: found `3` after the last of 2 x 1 pixels"),
         ("P2\n99999 99999\n255\n1\n", "more than the limit"),
         ("P5\r\n2 1\r\n255\r\nab", "its header ends in CR LF"),
+        ("P5\n2 1\n97\nab", "it has the level 98, but its header says that white is 97"),
+        ("P5\n2 1\n1023\n\x03\x7f\x04\x00", "it has the level 1024"),
         ("", "is empty"),
         ("1 2\n3 4\n", "is not a readable PNG"),
     ] {

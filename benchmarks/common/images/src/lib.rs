@@ -97,7 +97,7 @@ impl ImageFile {
                 let reader = self.reader()?;
                 match reader.format() {
                     Some(ImageFormat::Jpeg) => check_whole_jpeg(&self.path)?,
-                    Some(ImageFormat::Pnm) => check_start_of_pnm(&self.path)?,
+                    Some(ImageFormat::Pnm) => check_binary_pnm(&self.path)?,
                     _ => {}
                 }
                 let mut decoder = reader.into_decoder()?;
@@ -120,17 +120,25 @@ fn unreadable(path: &Path) -> impl FnOnce(Box<dyn std::error::Error>) -> Error {
     move |why| Error::Input(format!("{} is not a readable {FORMATS}: {why}", path.display()))
 }
 
-/// Binary pixels start one byte after the header, so a header that ends in CR LF would shift them all.
-fn check_start_of_pnm(path: &Path) -> Decoded<()> {
+/// Pixels start one byte after the header, so one that ends in CR LF would shift them all. And the image crate makes
+/// white of any level above the header's.
+fn check_binary_pnm(path: &Path) -> Decoded<()> {
     let bytes = std::fs::read(path)?;
     let decoder = PnmDecoder::new(&bytes[..])?;
-    let (is_binary, len) = (decoder.subtype().sample_encoding() == SampleEncoding::Binary, decoder.total_bytes());
-    let pixels = decoder.into_inner().0;
-    match is_binary && pixels.len() as u64 > len && bytes[bytes.len() - pixels.len() - 1..].starts_with(b"\r\n") {
-        true => {
-            Err("its header ends in CR LF, where one byte must stand before the pixels; write it in binary mode".into())
-        }
-        false => Ok(()),
+    let len = decoder.total_bytes() as usize;
+    let (pixels, header) = decoder.into_inner();
+    if header.subtype().sample_encoding() != SampleEncoding::Binary {
+        return Ok(());
+    } else if pixels.len() > len && bytes[bytes.len() - pixels.len() - 1..].starts_with(b"\r\n") {
+        let why = "its header ends in CR LF, where one byte must stand before the pixels; write it in binary mode";
+        return Err(why.into());
+    }
+    let white = header.maximal_sample();
+    let samples = pixels[..len.min(pixels.len())].chunks_exact(if white > 255 { 2 } else { 1 });
+    let brightest = samples.map(|sample| sample.iter().fold(0, |high, low| high << 8 | u32::from(*low))).max();
+    match brightest.filter(|level| *level > white && header.as_bitmap().is_none()) {
+        Some(level) => Err(format!("it has the level {level}, but its header says that white is {white}").into()),
+        None => Ok(()),
     }
 }
 
