@@ -1,6 +1,6 @@
 //! `--iterations`, from the choice of `auto` to the reports.
 
-use crate::{STORE, Sandbox};
+use crate::{STORE, Sandbox, delay};
 use std::collections::HashMap;
 
 const CASE: &str = "spmv-csr stencil5:30 --quick --variant baseline,sliced-ell,auto";
@@ -39,6 +39,20 @@ fn choices_and_tunings_are_kept_for_their_own_number() {
     let tuned = |flags: &str| sandbox.run(&format!("sgemm --size 16 --quick --variant baseline {flags}")).1[0].tuned;
     assert!(tuned("--iterations 7 --tune --tune-budget 0.001"));
     assert_eq!(flags.map(tuned), [true, true, false, false]);
+}
+
+#[test]
+fn the_tuner_ranks_by_the_total() {
+    // With 3 items, and so 48 steps, a launch is slow. With any other number, the preparation is far slower still.
+    let sandbox = Sandbox::new();
+    let (cut, walk) = ("const uint index = get_global_id(0);", "Number products[ITEMS];");
+    sandbox.plant("spmv-csr/prepare/cut.cl", cut, &format!("{cut} {}", delay("(step == 48 || index ? 0 : 50000000)")));
+    sandbox.plant("spmv-csr/merge-path.cl", walk, &format!("{walk} {}", delay("(ITEMS > 3 || group ? 0 : 40000)")));
+    let tuned = |flags: &str| {
+        let case = "spmv-csr stencil5:4 --quick --variant merge-path --param group=16 --kernel-dir kernels";
+        sandbox.run(&format!("{case} --tune --tune-budget 600 {flags}")).1[0].params["spmv-csr/merge-path.items"]
+    };
+    assert_eq!([tuned("--iterations 1") == 3, tuned("") == 3], [true, false]);
 }
 
 #[test]
