@@ -10,7 +10,7 @@ use std::process::Stdio;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
-/// The longest that a variant may build or copy, and that a driver may take to list its devices.
+/// The longest that a variant may build, prepare or be checked, and that a driver may take to list its devices.
 const WORK_LIMIT: Duration = Duration::from_secs(600);
 /// The longest that measuring peaks may take. It is usually a few seconds.
 const PEAKS_LIMIT: Duration = Duration::from_secs(90);
@@ -163,7 +163,9 @@ impl Supervisor {
                         RecvTimeoutError::Timeout if launching => {
                             (Cause::Overrun, format!("a launch did not end within {limit:.1?}; see --launch-limit"))
                         }
-                        RecvTimeoutError::Timeout => (Cause::Driver, format!("the driver was silent for {limit:?}")),
+                        RecvTimeoutError::Timeout => {
+                            (Cause::Driver, format!("building, preparing or checking did not end within {limit:?}"))
+                        }
                         RecvTimeoutError::Disconnected => (Cause::Crash, ending),
                     };
                     let Some(record) = current else { return Ok(sound.then_some(reason)) };
