@@ -130,7 +130,7 @@ impl Benchmark for Bfs {
     }
 
     /// The adjacency matrix, and the nodes in each level.
-    fn preview(&self) -> Option<(&str, Preview)> {
+    fn preview(&self) -> Option<Preview> {
         let (nodes, edges) = (self.graph.nodes(), self.graph.targets.len());
         let side = MAP_SIDE.min(nodes);
         let (mut cells, cell) = (vec![vec![0; side]; side], |node: u32| node as usize * side / nodes);
@@ -140,9 +140,6 @@ impl Benchmark for Bfs {
         let mut histogram = Vec::from_iter((0..depth).step_by(span).map(|level| (level.to_string(), 0)));
         self.reached().for_each(|node| histogram[self.levels[node as usize] as usize / span].1 += 1);
         let caption = format!("{nodes} nodes, {edges} edges; {} reached in {depth} levels", self.reached().count());
-        Some((
-            "sketch",
-            Preview { caption, map: Preview::shades(&cells), histogram_title: "nodes by level".into(), histogram },
-        ))
+        Some(Preview { caption, map: Preview::shades(&cells), histogram_title: "nodes by level".into(), histogram })
     }
 }

@@ -70,7 +70,7 @@ impl Benchmark for Leukocyte {
                 setup.describe("f64, one thread");
                 match &problem.0 {
                     Problem::Batch(batch) => batch.on_host(setup),
-                    Problem::Tracking(tracking) => tracking.on_host(setup),
+                    Problem::Tracking(tracking) => tracking.on_host(setup)?,
                 }
                 Ok(())
             })

@@ -219,8 +219,8 @@ impl Benchmark for Spmv {
         }
     }
 
-    fn preview(&self) -> Option<(&str, Preview)> {
-        Some(("sketch", preview::of(self.matrix.pattern())))
+    fn preview(&self) -> Option<Preview> {
+        Some(preview::of(self.matrix.pattern()))
     }
 
     fn subcommands() -> Vec<Subcommand> {

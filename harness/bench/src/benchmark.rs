@@ -55,8 +55,8 @@ pub trait Benchmark: Sized + 'static {
     fn extras(&self) -> Vec<Extra<'_>> {
         Vec::new()
     }
-    /// A picture of the input to be drawn beside the results, and the name that it is stored under.
-    fn preview(&self) -> Option<(&str, Preview)> {
+    /// A picture of the input to be drawn beside the results.
+    fn preview(&self) -> Option<Preview> {
         None
     }
     /// The field's own unit of work and how many a launch has, such as `("edges", 6_000_000)`. Rates are then given in it.

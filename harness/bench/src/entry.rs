@@ -112,7 +112,7 @@ pub trait Problem {
     fn extras(&self) -> Vec<Extra<'_>> {
         Vec::new()
     }
-    fn preview(&self) -> Option<(&str, Preview)> {
+    fn preview(&self) -> Option<Preview> {
         None
     }
     /// Whether `auto` may stand for that variant.

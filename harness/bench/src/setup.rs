@@ -144,9 +144,9 @@ impl<'a> Setup<'a> {
     }
 
     /// Says that a launch works through that many pieces in turn, such as `("frames", 32)`. Reports give their rate, and
-    /// the launch limit applies to each.
-    pub fn works_through(&mut self, name: &str, count: usize) {
-        self.record.attachments.extend((count > 0).then(|| (name.into(), Attachment::Items(count as u64))));
+    /// the launch limit applies to each. The name of one of a record's own fields is refused.
+    pub fn works_through(&mut self, name: &str, count: usize) -> Result<()> {
+        if count > 0 { self.record.attach(name, Attachment::Items(count as u64)) } else { Ok(()) }
     }
 
     /// The contents of `devices/DEVICE.toml`: what was fitted to that device.

@@ -82,7 +82,7 @@ impl<B: Benchmark> Problem for Generated<B> {
         self.0.extras()
     }
 
-    fn preview(&self) -> Option<(&str, Preview)> {
+    fn preview(&self) -> Option<Preview> {
         self.0.preview()
     }
 

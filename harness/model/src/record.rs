@@ -309,6 +309,17 @@ impl Record {
         self.counted.as_ref().map(|(name, _)| name.as_str())
     }
 
+    /// Adds an attachment, unless it would be read back as one of the record's own fields.
+    pub fn attach(&mut self, name: &str, attachment: Attachment) -> Result<(), Error> {
+        let alone = Self { attachments: [(name.into(), attachment)].into(), ..Self::default() };
+        let read = serde_json::to_string(&alone).and_then(|text| serde_json::from_str::<Self>(&text));
+        if !read.is_ok_and(|read| read.attachments == alone.attachments) {
+            return Err(Error::Input(format!("results use the name `{name}` for something else; choose another")));
+        }
+        self.attachments.extend(alone.attachments);
+        Ok(())
+    }
+
     /// The name and the number of the pieces that a launch works through one after another.
     pub fn pieces(&self) -> Option<(&str, u64)> {
         self.attachments.iter().find_map(|(name, attachment)| match attachment {
@@ -370,6 +381,17 @@ impl Record {
 mod tests {
     use super::*;
     use crate::fixtures::{sampled, timed};
+
+    #[test]
+    fn an_attachment_cannot_take_the_name_of_a_field() {
+        let mut record = timed("a", "auto", 1.0);
+        // The first would be read as a number of launches, and the others would not be read at all.
+        for name in ["iterations", "device_index", "files", "tallies"] {
+            assert!(record.attach(name, Attachment::Items(3)).unwrap_err().to_string().contains(name));
+        }
+        record.attach("frames", Attachment::Items(3)).unwrap();
+        assert_eq!((record.pieces(), record.attachments.len()), (Some(("frames", 3)), 1));
+    }
 
     #[test]
     fn rounds_pool_their_samples_and_a_failure_in_one_stands() {

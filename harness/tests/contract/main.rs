@@ -84,7 +84,7 @@ impl Invert {
     fn application(setup: &mut Setup, problem: &Self) -> Result<()> {
         let ((program, _, grid), len) = (problem.start(setup)?, problem.bytes.len());
         let inverted = setup.in_out(&Vec::from_iter(problem.inverted.iter().map(|byte| byte.wrapping_add(1))))?;
-        setup.works_through("bytes", len);
+        setup.works_through("bytes", len)?;
         setup.as_application(move |application| {
             application.launch(&program, "decrement", grid, &[&inverted])?;
             Ok(Outputs::default().with(application.read(&inverted, len)?))

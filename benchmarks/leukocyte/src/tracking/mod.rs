@@ -152,15 +152,16 @@ impl Tracking {
         let follower = (!is_rodinias).then(|| Follower::new(setup, task.video.size, &fields)).transpose()?;
         let engine = engines::Device::new(setup, self.extremes.dim().into(), fields, follower)?;
         setup.describe(format!("cells: {}", self.cells));
-        setup.works_through("frames", task.frames);
+        setup.works_through("frames", task.frames)?;
         setup.as_application(move |application| task.run(&engine, application));
         Ok(())
     }
 
-    pub fn on_host(&self, setup: &mut Setup) {
+    pub fn on_host(&self, setup: &mut Setup) -> Result<()> {
         let (task, engine) = (self.task.clone(), engines::Host(self.rule));
-        setup.works_through("frames", task.frames);
+        setup.works_through("frames", task.frames)?;
         setup.as_application(move |application| task.run(&engine, application));
+        Ok(())
     }
 
     /// The first frame, if it can still be read.

@@ -68,7 +68,7 @@ impl Execution<'_> {
             record.files.retain(|_| self.speaks_for_all(row));
             let is_first = self.job.folder.is_some() && self.job.rows[0].name == row.name;
             let preview = is_first.then(|| self.subject.problem.preview()).flatten();
-            record.attachments.extend(preview.map(|(name, preview)| (name.into(), Attachment::Preview(preview))));
+            record.attachments.extend(preview.map(|preview| ("sketch".into(), Attachment::Preview(preview))));
             let record = match (&outcome, row.candidate_up_to) {
                 (Err(error), _) => record.ended_by(error),
                 (Ok(_), None) => Record { status: Status::Ok, ..record },
