@@ -85,6 +85,11 @@ impl DeviceInfo {
         self.platform == "Oclgrind"
     }
 
+    /// Whether the driver may make a kernel's machine code only when it is first launched, as PoCL and Mesa do.
+    pub fn compiles_at_launch(&self) -> bool {
+        ["Portable Computing Language", "rusticl"].contains(&self.platform.as_str())
+    }
+
     /// Whether kernels shaped for CPUs suit it.
     pub fn is_cpu(&self) -> bool {
         self.kind == DeviceKind::Cpu

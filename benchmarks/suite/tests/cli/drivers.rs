@@ -57,6 +57,15 @@ fn an_impossible_rate_is_a_failure_with_no_time() {
     assert_eq!((finished.code, records[0].status, records[0].median_ms()), (1, Status::Error, None));
 }
 
+#[test]
+fn only_a_first_launch_has_time_to_compile() {
+    let status = |lie: &str| {
+        let (_, records) = lying().with("LIE", lie).run("spmv-csr dense:2 --check --variant baseline --launch-limit 3");
+        records[0].status
+    };
+    assert_eq!(["stall0", "stall1"].map(status), [Status::Ok, Status::Timeout]);
+}
+
 /// The output of the launch before is right, and a batch of 64 always ends on the same one of the four.
 #[test]
 fn a_launch_in_four_that_does_nothing_is_caught_whichever_it_is() {

@@ -25,7 +25,7 @@ fn a_crash() {
 #[test]
 fn a_hang_on_one_shape() {
     let (code, statuses, _) =
-        statuses("for (volatile int stuck = m == 300; stuck;) {}", "--size 300x256x256 --launch-limit 5");
+        statuses("for (volatile int stuck = m == 300; stuck;) {}", "--size 300x256x256 --launch-limit 3");
     assert_eq!((code, statuses), (1, vec![Status::Timeout, Status::Ok]));
 }
 
@@ -33,7 +33,7 @@ fn a_hang_on_one_shape() {
 #[test]
 fn a_hang_on_a_large_case_is_no_mere_slowness() {
     let (code, statuses, _) =
-        statuses("for (volatile int stuck = k == 3000000; stuck;) {}", "--size 1x1x3000000 --launch-limit 5");
+        statuses("for (volatile int stuck = k == 3000000; stuck;) {}", "--size 1x1x3000000 --launch-limit 3");
     assert_eq!((code, statuses), (1, vec![Status::Timeout, Status::Ok]));
 }
 

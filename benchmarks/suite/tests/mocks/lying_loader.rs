@@ -8,6 +8,7 @@
 //! | `markers` | a marker has the time at which it was queued |
 //! | `later` | the clock all but stops once the kernel `baseline` is made |
 //! | `drop0` to `drop3` | that one of every four launches of the kernel `baseline` does nothing |
+//! | `stall0`, `stall1` | the first or the second launch of the kernel `baseline` takes four seconds to enqueue |
 #![allow(unsafe_code)]
 #![cfg(target_os = "linux")]
 
@@ -28,7 +29,14 @@ static LAUNCHES: AtomicUsize = AtomicUsize::new(0);
 include!("real.rs");
 
 fn drops(kernel: Pointer, _: u32, _: *const usize) -> bool {
-    kernel == BASELINE.load(Relaxed) && lie() == format!("drop{}", LAUNCHES.fetch_add(1, Relaxed) % 4)
+    if kernel != BASELINE.load(Relaxed) {
+        return false;
+    }
+    let launch = LAUNCHES.fetch_add(1, Relaxed);
+    if lie() == format!("stall{launch}") {
+        std::thread::sleep(std::time::Duration::from_secs(4));
+    }
+    lie() == format!("drop{}", launch % 4)
 }
 
 fn lie() -> String {

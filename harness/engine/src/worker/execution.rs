@@ -55,6 +55,7 @@ pub(crate) struct Contender {
     pub(super) is_serial: bool,
     /// The time of its last launch or, before any, the prediction.
     pub(super) expected_ms: Option<f64>,
+    pub(super) has_launched: bool,
     pub(super) checks: Checks,
     /// When it was ready for its turns.
     pub(super) since: Option<Ticks>,
@@ -212,6 +213,7 @@ impl Execution<'_> {
             output_bytes,
             is_serial,
             expected_ms: None,
+            has_launched: false,
             checks,
             since: None,
         })

@@ -18,6 +18,9 @@ type Run = fn(&mut (dyn Runner + 'static), usize, &mut dyn FnMut(Pulse)) -> Resu
 
 /// A launch is killed once it has passed the launch limit, and this many times what was expected of it.
 const OVERRUN: f64 = 4.0;
+/// A launch in which the driver compiles gets this many times the launch limit. Compiling takes seconds, and on a busy
+/// machine tens of them.
+const COMPILING: f64 = 6.0;
 
 fn since(start: Instant) -> f64 {
     start.elapsed().as_secs_f64() * 1e3
@@ -90,7 +93,10 @@ impl Execution<'_> {
         contender: &mut Contender,
         commands: impl FnOnce(&mut Contender, &mut dyn FnMut(Pulse)) -> Result<T>,
     ) -> Result<T> {
-        let limit_ms = self.job.settings.launch_limit_ms.max(OVERRUN * contender.expected_ms.unwrap_or(0.0));
+        let may_compile =
+            !std::mem::replace(&mut contender.has_launched, true) && self.device.info.compiles_at_launch();
+        let limit_ms = self.job.settings.launch_limit_ms * if may_compile { COMPILING } else { 1.0 };
+        let limit_ms = limit_ms.max(OVERRUN * contender.expected_ms.unwrap_or(0.0));
         let (record, mut announced) = (contender.record.clone(), None);
         let mut watch = |pulse| match pulse {
             Pulse::Beat if announced.is_some_and(|at| since(at) < limit_ms / 20.0) => {}
