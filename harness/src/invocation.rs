@@ -4,7 +4,7 @@ use crate::console::Console;
 use crate::options::{Destination, Output};
 use crate::{COULD_NOT_RUN, DeviceInfo, Error, FAILED, Files, Result, VERSION, device, note, status};
 use kernelmark_engine::parent::{Observer, Placement, Results, Scheduler, Supervisor, Task, Tuner};
-use kernelmark_model::environment::{WITHOUT_CACHES, steering};
+use kernelmark_model::environment::steering;
 use kernelmark_model::text::folder_name;
 use kernelmark_model::{FORMAT, RESULTS, RUNS, Run, Settings, is_name_of};
 use kernelmark_report::{Folder, new_folder};
@@ -127,8 +127,7 @@ impl Invocation<'_> {
         let Measurement { in_suite, export, mut settings, tuner, devices, tasks, .. } = measurement;
         settings.export_to.clone_from(&self.output.export);
         settings.folders_mut().for_each(|root| root.extend(self.placement.map(Placement::folder)));
-        let variables = WITHOUT_CACHES.map(|(name, value)| (name.into(), value.into()));
-        let supervisor = if settings.cold_builds { Supervisor::new(variables.into()) } else { self.supervisor };
+        let supervisor = if settings.cold_builds { Supervisor::cold()? } else { self.supervisor };
         let rank = self.placement.map(|placement| placement.rank.clone());
         let run = Run { rank, ..new_run(self.output, settings, devices, &[]) };
         let (path, overwrite) = (folder.path().to_owned(), self.output.to.overwrite);

@@ -25,15 +25,6 @@ pub fn steering(
     texts.filter(steers).map(<(_, _)>::from).collect()
 }
 
-/// The variables that turn off the caches of programs of PoCL, NVIDIA, Mesa, Intel's GPUs and ROCm.
-pub const WITHOUT_CACHES: [(&str, &str); 5] = [
-    ("POCL_KERNEL_CACHE", "0"),
-    ("CUDA_CACHE_DISABLE", "1"),
-    ("MESA_SHADER_CACHE_DISABLE", "true"),
-    ("NEO_CACHE_PERSISTENT", "0"),
-    ("AMD_COMGR_CACHE", "0"),
-];
-
 #[cfg(test)]
 mod tests {
     #[test]

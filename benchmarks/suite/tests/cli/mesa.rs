@@ -75,6 +75,19 @@ fn mesa_has_no_f64_so_spmv_runs_in_f32_unless_told_otherwise() {
     assert_eq!(run("spmv-csr dense:2 --precision f64"), (false, "dense:2".into(), Status::Skipped));
 }
 
+/// With no cache at all, llvmpipe would compile in every timed launch.
+#[test]
+#[ignore = "needs KERNELMARK_MESA"]
+fn mesa_has_a_cache_of_its_own_while_builds_are_cold() {
+    let finished = Sandbox::new().with("MESA", &versions()[0]).shell(
+        r#"mkdir tmp
+        TMPDIR=$PWD/tmp "$MESA" "$KERNELMARK" run sgemm --size 8 --variant naive --check --cold-builds --out out >&2 &
+        while kill -0 $! 2>/dev/null; do find tmp -type f -printf 'cached\n' -quit; sleep 0.05; done | uniq
+        wait $! && rmdir tmp"#,
+    );
+    assert_eq!((finished.code, finished.stdout.as_str()), (0, "cached\n"), "{}", finished.stderr);
+}
+
 /// Only on a GPU are cases got ready ahead, with their programs built in other processes.
 #[test]
 #[ignore = "needs KERNELMARK_MESA"]

@@ -5,6 +5,7 @@ use crate::process::Process;
 use crate::protocol::{Reply, Request, Worker};
 use kernelmark_bench::Entry;
 use kernelmark_model::{Cause, DeviceInfo, Doubt, Error, Peaks, Record, Result, Warning};
+use std::cell::Cell;
 use std::ffi::OsString;
 use std::process::Stdio;
 use std::sync::mpsc::RecvTimeoutError;
@@ -18,17 +19,22 @@ const PEAKS_LIMIT: Duration = Duration::from_secs(90);
 /// The longest that a spare worker is waited for.
 const SPARE_LIMIT: Duration = Duration::from_secs(30);
 
+/// The variables that turn off the caches of programs of PoCL, NVIDIA, Intel's GPUs and ROCm.
+const WITHOUT_CACHES: [(&str, &str); 4] =
+    [("POCL_KERNEL_CACHE", "0"), ("CUDA_CACHE_DISABLE", "1"), ("NEO_CACHE_PERSISTENT", "0"), ("AMD_COMGR_CACHE", "0")];
+
 /// It is given where the worker's standard error goes.
 type Start = Box<dyn Fn(Stdio) -> Result<Box<dyn Worker>>>;
 
 /// Runs jobs in workers. A worker has one target: the supervisor's environment, and the first device that it is asked for.
 pub struct Supervisor {
-    start: Start,
     worker: Option<Box<dyn Worker>>,
     /// The index of that worker's device.
     device: Option<usize>,
     /// Workers whose jobs only fill the driver's cache.
     spares: Vec<Box<dyn Worker>>,
+    /// It is dropped after the workers, since it may own their folders.
+    start: Start,
 }
 
 /// How a job went.
@@ -44,6 +50,18 @@ impl Supervisor {
     /// One whose workers are processes, with these variables added to their environment.
     pub fn new(environment: Vec<(OsString, OsString)>) -> Self {
         Self::with_workers(move |stderr| Ok(Box::new(Process::start(&environment, stderr)?)))
+    }
+
+    /// One whose workers find nothing in a driver's cache of programs. For Mesa, each gets an empty one: with none,
+    /// llvmpipe compiles again at every launch.
+    pub fn cold() -> Result<Self> {
+        let (caches, started) = (tempfile::tempdir().map_err(Error::at(std::env::temp_dir()))?, Cell::new(0));
+        Ok(Self::with_workers(move |stderr| {
+            let cache = caches.path().join(started.replace(started.get() + 1).to_string());
+            let mut environment = Vec::from(WITHOUT_CACHES.map(|(name, value)| (name.into(), value.into())));
+            environment.push(("MESA_SHADER_CACHE_DIR".into(), cache.into()));
+            Ok(Box::new(Process::start(&environment, stderr)?))
+        }))
     }
 
     pub(crate) fn with_workers(start: impl Fn(Stdio) -> Result<Box<dyn Worker>> + 'static) -> Self {
