@@ -40,12 +40,21 @@ impl Preparation<'_> {
 
     /// A buffer that it must fill wholly, always with the same contents, and that launches only read.
     pub fn result<T: Element>(&mut self, len: usize) -> Result<Buffer<T>> {
-        self.0.allocate(RESULT, len)
+        self.0.allocate(RESULT, len).and_then(|buffer| self.cleared(buffer))
     }
 
     /// A workspace of its own.
     pub fn scratch<T: Element>(&mut self, len: usize) -> Result<Buffer<T>> {
-        self.own().scratch(len)
+        self.own().scratch(len).and_then(|buffer| self.cleared(buffer))
+    }
+
+    /// New memory may hold the very numbers that a repeat finds, left by an earlier one, and a dependence on them would
+    /// then pass. So the first run finds zeros, except on a simulator, which reports reads of unwritten memory itself.
+    fn cleared<T>(&self, buffer: Buffer<T>) -> Result<Buffer<T>> {
+        if !self.0.device.info.is_simulated() {
+            buffer.memory.fill(&self.0.device, 0)?;
+        }
+        Ok(buffer)
     }
 
     /// One that it zeroes.

@@ -195,3 +195,16 @@ fn an_application_starts_each_launch_afresh_and_names_its_items() {
     let record = run("--length 7", "application");
     assert_eq!((record.status, record.items()), (Status::Ok, Some(("bytes", 7))), "{}", record.reason);
 }
+
+#[test]
+fn a_preparation_never_starts_on_what_an_earlier_buffer_left() {
+    let device = device::Device::open(InProcess::new::<Invert>().unwrap().device().index).unwrap();
+    for _ in 0..20 {
+        let mut plan = device::Plan::new(device.clone());
+        let mut preparation = plan.preparation();
+        for buffer in [preparation.result::<u32>(64).unwrap(), preparation.scratch(64).unwrap()] {
+            assert_eq!(preparation.read(&buffer).unwrap(), [0; 64]);
+            buffer.there_and_back(&device, &mut [7; 64]).unwrap();
+        }
+    }
+}
