@@ -134,9 +134,12 @@ fn check_binary_pnm(path: &Path) -> Decoded<()> {
         return Err(why.into());
     }
     let white = header.maximal_sample();
+    if matches!(white, 0xff | 0xffff) || header.as_bitmap().is_some() {
+        return Ok(());
+    }
     let samples = pixels[..len.min(pixels.len())].chunks_exact(if white > 255 { 2 } else { 1 });
     let brightest = samples.map(|sample| sample.iter().fold(0, |high, low| high << 8 | u32::from(*low))).max();
-    match brightest.filter(|level| *level > white && header.as_bitmap().is_none()) {
+    match brightest.filter(|level| *level > white) {
         Some(level) => Err(format!("it has the level {level}, but its header says that white is {white}").into()),
         None => Ok(()),
     }
