@@ -19,9 +19,13 @@ const CALM_GAUGE: f64 = 1.1;
 const CALM_SHARE: f64 = 0.1;
 const PER_GAUGE: f64 = 1.5;
 const PER_SHARE: f64 = 4.0;
-/// A change may be large if the ratios of the best and of the median rounds are beyond the first in their geometric mean,
-/// the likely interval reaches the second, or the ratio of the median rounds is beyond the third.
-const LARGE: [f64; 3] = [1.25, 1.8, 3.0];
+/// A slowdown beyond this is large.
+const LARGE: f64 = 1.25;
+/// Noise alone seldom takes the likely interval, or the ratio of the median rounds, this far.
+const FAR_INTERVAL: f64 = 1.8;
+const FAR_MEDIAN: f64 = 3.0;
+/// A ratio of the median rounds that confirms a slowdown of the best ones, whatever the fastest samples say.
+const CONFIRMING_MEDIAN: f64 = 1.4;
 
 /// The time of a launch, and how well it is known.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -134,15 +138,23 @@ pub(crate) fn judge(before: &Estimate, after: &Estimate, threshold: f64) -> Judg
     let [low, high] = [after.bounds[0] / before.bounds[1], after.bounds[1] / before.bounds[0]];
     let is_steady = |estimate: &Estimate| estimate.doubt <= estimate.allowance.max(threshold);
     let [typical, calm] = [0, 1].map(|kind| after.typical_ms[kind] / before.typical_ms[kind]);
-    let signs = [(ratio * typical.min(calm)).sqrt(), after.likely[1] / before.likely[0], typical];
-    let may_be_large = signs.into_iter().zip(LARGE).any(|(sign, large)| sign > large.max(limit));
+    let floor = before.floor_ms.zip(after.floor_ms).map(|(before, after)| after / before);
+    let signs = [
+        Some(((ratio * typical.min(calm)).sqrt(), LARGE)),
+        // Other work can slow every round of the earlier run, and so shrink both those ratios. It spares some samples.
+        floor.map(|floor| (floor, LARGE)),
+        (before.is_busy && ratio > limit).then_some((calm, LARGE)),
+        Some((after.likely[1] / before.likely[0], FAR_INTERVAL)),
+        Some((typical, FAR_MEDIAN)),
+    ];
+    let may_be_large = signs.into_iter().flatten().any(|(sign, large)| sign > large.max(limit));
     // Where stalls hit many samples, the best round is a matter of luck. Then the floor or the median round must agree.
-    let floors = before.floor_ms.zip(after.floor_ms);
-    let is_luck = floors.is_some_and(|(before, after)| after <= limit * before) && typical <= LARGE[0];
+    let agrees = |of_floor: f64, of_median| floor.is_none_or(|floor| floor > of_floor) || typical > of_median;
     let verdict = match ratio.max(1.0 / ratio) > limit {
         // It is one measurement, not two.
         _ if before == after => Verdict::Same,
-        true if low > 1.0 && !is_luck => Verdict::Slower,
+        true if low > 1.0 && agrees(limit.max(1.0 + after.allowance), CONFIRMING_MEDIAN) => Verdict::Slower,
+        true if low > 1.0 && agrees(limit, LARGE) => Verdict::Undecided,
         _ if may_be_large => Verdict::Undecided,
         true if high < 1.0 => Verdict::Faster,
         false if is_steady(before) && is_steady(after) => Verdict::Same,
@@ -267,14 +279,42 @@ mod tests {
 
     #[test]
     fn two_lucky_rounds_among_stalls_raise_no_alarm() {
-        let estimate = |lucky: usize| {
-            let round =
-                |at| Timing::of(Timer::OpenclEvents, 1, vec![1.0, if at < lucky { 1.0 } else { 1.6 }], Vec::new());
-            let mut all = round(0);
-            (1..10).for_each(|at| all.add_round(&round(at)));
-            Estimate::of(&all, &DeviceInfo { kind: DeviceKind::Cpu, ..Default::default() }, None)
-        };
+        let estimate = |lucky| ten_rounds(|at| (vec![1.0, if at < lucky { 1.0 } else { 1.6 }], 0.0));
         assert_eq!(judge(&estimate(2), &estimate(0), 0.05).verdict, Verdict::TooNoisy);
+    }
+
+    /// Ten rounds on a CPU, each with the samples and the share of other work that `round` gives for its number.
+    fn ten_rounds(round: impl Fn(usize) -> (Vec<f64>, f32)) -> Estimate {
+        let timing = |at| {
+            let (samples, share) = round(at);
+            Timing { other_work: vec![share], ..Timing::of(Timer::OpenclEvents, 1, samples, Vec::new()) }
+        };
+        let mut all = timing(0);
+        (1..10).for_each(|at| all.add_round(&timing(at)));
+        Estimate::of(&all, &DeviceInfo { kind: DeviceKind::Cpu, ..Default::default() }, None)
+    }
+
+    #[test]
+    fn an_earlier_run_that_was_disturbed_throughout_hides_no_slowdown() {
+        let verdict = |before, ms| judge(before, &ten_rounds(|_| (vec![ms; 3], 0.0)), 0.05).verdict;
+        // The kernel takes 1 ms. Most samples were stalled, with no sign of why.
+        let stalled = ten_rounds(|_| (vec![1.0, 1.45, 1.45], 0.0));
+        // All were slow, beside other processes.
+        let crowded = ten_rounds(|at| (vec![if at == 0 { 1.15 } else { 1.4 }; 3], 0.18));
+        for (before, ms) in [(&stalled, 1.4), (&crowded, 1.46)] {
+            assert_eq!(
+                [verdict(before, ms), verdict(before, 1.08)].map(|verdict| verdict == Verdict::Undecided),
+                [true, false]
+            );
+        }
+    }
+
+    #[test]
+    fn a_small_slowdown_that_the_fastest_samples_do_not_share_is_undecided() {
+        let before = ten_rounds(|_| (vec![1.0; 3], 0.0));
+        let verdict = |samples: [f64; 3]| judge(&before, &ten_rounds(|_| (samples.to_vec(), 0.0)), 0.05).verdict;
+        assert_eq!([verdict([1.08, 1.26, 1.26]), verdict([1.0, 1.3, 1.3])], [Verdict::Undecided; 2]);
+        assert_eq!([verdict([1.2; 3]), verdict([1.0, 1.8, 1.8])], [Verdict::Slower; 2]);
     }
 
     #[test]
