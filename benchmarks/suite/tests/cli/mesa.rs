@@ -36,8 +36,9 @@ pub fn all_pass(version: &str, kind: DeviceKind, cases: impl IntoIterator<Item =
     for case in cases {
         // A case that asks for f64 gets llvmpipe's, which is off by default.
         let features = if case.contains("f64") { "RUSTICL_FEATURES=fp64" } else { "" };
-        let finished =
-            sandbox.shell(&format!(r#"{features} "$MESA" "$KERNELMARK" run {case} --check --out out --overwrite"#));
+        // A first launch compiles, which must not time out on a slow or busy machine.
+        let flags = "--check --launch-limit 50 --out out --overwrite";
+        let finished = sandbox.shell(&format!(r#"{features} "$MESA" "$KERNELMARK" run {case} {flags}"#));
         assert_eq!(finished.code, 0, "{case} on {version}: {}{}", finished.stdout, finished.stderr);
         let run = sandbox.stored("out");
         assert_eq!((run.devices[0].platform.as_str(), run.devices[0].kind), ("rusticl", kind));
