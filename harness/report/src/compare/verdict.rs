@@ -227,15 +227,25 @@ mod tests {
         assert!(CPU.count(Verdict::Undecided, 1.0, 10) <= 4);
     }
 
+    /// Rounds that each have their samples and their share of other work.
+    fn pooled(kind: DeviceKind, rounds: impl IntoIterator<Item = (Vec<f64>, f32)>) -> Estimate {
+        let mut rounds = rounds.into_iter().map(|(samples, share)| Timing {
+            other_work: vec![share],
+            ..Timing::of(Timer::OpenclEvents, 1, samples, Vec::new())
+        });
+        let mut all = rounds.next().unwrap();
+        rounds.for_each(|round| all.add_round(&round));
+        Estimate::of(&all, &DeviceInfo { kind, ..Default::default() }, None)
+    }
+
     /// Rounds that each repeat these samples, with that share of other work.
     fn estimate(kind: DeviceKind, samples: &[f64], rounds: usize, other_work: f32) -> Estimate {
-        let round = Timing {
-            other_work: vec![other_work],
-            ..Timing::of(Timer::OpenclEvents, 1, samples.repeat(5), Vec::new())
-        };
-        let mut timing = round.clone();
-        (1..rounds).for_each(|_| timing.add_round(&round));
-        Estimate::of(&timing, &DeviceInfo { kind, ..Default::default() }, None)
+        pooled(kind, vec![(samples.repeat(5), other_work); rounds])
+    }
+
+    /// Ten on a CPU, by their numbers.
+    fn ten_rounds(round: impl Fn(usize) -> (Vec<f64>, f32)) -> Estimate {
+        pooled(DeviceKind::Cpu, (0..10).map(round))
     }
 
     #[test]
@@ -262,15 +272,8 @@ mod tests {
 
     #[test]
     fn calm_rounds_speak_for_a_best_one_that_was_disturbed() {
-        let timing = |rounds: &[(f64, f32)]| {
-            let round = |&(ms, share)| Timing {
-                other_work: vec![share],
-                ..Timing::of(Timer::OpenclEvents, 1, vec![ms; 5], Vec::new())
-            };
-            let mut all = round(&rounds[0]);
-            rounds[1..].iter().for_each(|next| all.add_round(&round(next)));
-            Estimate::of(&all, &DeviceInfo { kind: DeviceKind::Cpu, ..Default::default() }, None)
-        };
+        let timing =
+            |rounds: &[(f64, f32)]| pooled(DeviceKind::Cpu, rounds.iter().map(|&(ms, share)| (vec![ms; 5], share)));
         let verdict = |share| {
             judge(&timing(&[(1.0, 0.4), (1.02, share), (1.03, share)]), &timing(&[(1.0, 0.0); 3]), 0.05).verdict
         };
@@ -281,17 +284,6 @@ mod tests {
     fn two_lucky_rounds_among_stalls_raise_no_alarm() {
         let estimate = |lucky| ten_rounds(|at| (vec![1.0, if at < lucky { 1.0 } else { 1.6 }], 0.0));
         assert_eq!(judge(&estimate(2), &estimate(0), 0.05).verdict, Verdict::TooNoisy);
-    }
-
-    /// Ten rounds on a CPU, each with the samples and the share of other work that `round` gives for its number.
-    fn ten_rounds(round: impl Fn(usize) -> (Vec<f64>, f32)) -> Estimate {
-        let timing = |at| {
-            let (samples, share) = round(at);
-            Timing { other_work: vec![share], ..Timing::of(Timer::OpenclEvents, 1, samples, Vec::new()) }
-        };
-        let mut all = timing(0);
-        (1..10).for_each(|at| all.add_round(&timing(at)));
-        Estimate::of(&all, &DeviceInfo { kind: DeviceKind::Cpu, ..Default::default() }, None)
     }
 
     #[test]
