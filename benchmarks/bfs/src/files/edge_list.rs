@@ -30,9 +30,18 @@ struct Layout {
     widths: RangeInclusive<usize>,
 }
 
+/// Whether it starts with what a spreadsheet saves for a failed formula, such as `#N/A`, `#REF!` or German's `#NV`.
+fn is_failed_formula(text: &str) -> bool {
+    let Some(rest) = text.strip_prefix('#') else { return false };
+    let word = rest.split(|c: char| c.is_whitespace() || ",;|\"".contains(c)).next().unwrap_or(rest);
+    let is_shouted = word.contains(char::is_uppercase) && !word.contains(char::is_lowercase);
+    word == "NV" || is_shouted && (word.starts_with("N/") || word.ends_with(['!', '?']))
+}
+
 /// A line without its comment, and without the attributes that networkx writes.
 fn content(line: &str) -> &str {
-    let line = &line[..line.bytes().position(|byte| matches!(byte, b'#' | b'%' | b'{')).unwrap_or(line.len())];
+    let is_end = |(at, byte): (usize, u8)| matches!(byte, b'#' | b'%' | b'{') && !is_failed_formula(&line[at..]);
+    let line = &line[..line.bytes().enumerate().position(is_end).unwrap_or(line.len())];
     if line.starts_with("//") || line.bytes().all(|byte| b" \t,;\"\x1a".contains(&byte)) { "" } else { line }
 }
 
@@ -59,7 +68,8 @@ fn node_number(field: &str) -> Option<u64> {
 
 /// Whether a line before the first edge is a title or headings. One word beside a number is rather a damaged edge.
 fn is_heading(line: &str) -> bool {
-    let are_numbers = Vec::from_iter(fields(line, separator_of(line)).map(|field| field.parse::<f64>().is_ok()));
+    let is_number = |field: &str| field.parse::<f64>().is_ok() || is_failed_formula(field);
+    let are_numbers = Vec::from_iter(fields(line, separator_of(line)).map(is_number));
     let numbers = are_numbers.iter().filter(|is_number| **is_number).count();
     numbers == 0 || numbers == 1 && are_numbers.len() > 2 && !are_numbers[0]
 }
@@ -70,6 +80,21 @@ fn has_word(heading: &str, names: &[&str]) -> bool {
         a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
     });
     words.into_iter().any(|word| names.iter().any(|name| word.eq_ignore_ascii_case(name.as_bytes())))
+}
+
+/// The columns of the origins and of the targets, if the headings name both.
+fn named_columns(headings: &[&str]) -> Option<[usize; 2]> {
+    let [origin, target] = HEADINGS.map(|names| headings.iter().position(|field| has_word(field, &names)));
+    Some([origin?, target?]).filter(|_| origin != target)
+}
+
+/// The headings in a comment above this line, where NumPy and SNAP put them. Unlike those of a sentence, its words are
+/// one for each column, and name the two ends side by side.
+fn commented_headings<'a>(comment: &'a str, line: &str) -> Option<&'a str> {
+    let comment = comment.trim_start_matches(['#', '%', ' ']);
+    let headings = Vec::from_iter(fields(comment, separator_of(comment)));
+    let [origin, target] = named_columns(&headings)?;
+    (origin.abs_diff(target) == 1 && headings.len() == fields(line, separator_of(line)).count()).then_some(comment)
 }
 
 impl Layout {
@@ -83,17 +108,14 @@ impl Layout {
         let has_index = headings.len() > 2
             && INDEX_HEADINGS.contains(&&*headings[0].to_lowercase())
             && !has_word(headings[2], &VALUE_HEADINGS);
-        let columns = match HEADINGS.map(|names| headings.iter().position(|field| has_word(field, &names))) {
-            [Some(origin), Some(target)] if origin != target => [origin, target],
-            _ => {
-                let columns = [0, 1].map(|column| column + usize::from(has_index));
-                if headings.len() > 2 && headings.len() == width {
-                    let [origin, target] = columns.map(|column| printable(headings[column]));
-                    note!("{}: edges are taken to run from the column `{origin}` to `{target}`", path.display());
-                }
-                columns
+        let columns = named_columns(&headings).unwrap_or_else(|| {
+            let columns = [0, 1].map(|column| column + usize::from(has_index));
+            if headings.len() > 2 && headings.len() == width {
+                let [origin, target] = columns.map(|column| printable(headings[column]));
+                note!("{}: edges are taken to run from the column `{origin}` to `{target}`", path.display());
             }
-        };
+            columns
+        });
         Self {
             separator,
             columns: columns.map(|column| unnamed + column),
@@ -142,7 +164,9 @@ pub fn read(path: &Path, text: &str) -> Result<Loaded> {
             _ => whole("it has no edges"),
         });
     };
-    let layout = Layout::new(path, line, headings.last().map_or("", |(_, line)| line));
+    let above = text.split('\n').take(first).filter(|line| !line.trim().is_empty()).last();
+    let names = headings.last().map(|(_, line)| *line).or_else(|| commented_headings(above?, line));
+    let layout = Layout::new(path, line, names.unwrap_or(""));
     let edges = lines.skip(headings.len()).map(|(number, line)| layout.edge(line).map_err(|why| at(number, &why)));
     let edges = edges.collect::<Result<Vec<_>>>()?;
 
@@ -160,12 +184,12 @@ pub fn read(path: &Path, text: &str) -> Result<Loaded> {
         count > 2 && count == rest.len() as u64 || count > 1 && nodes == count && third == Some(rest.len() as u64);
     if says("bip ") {
         return Err(whole("the graph is bipartite, and its two columns number different nodes"));
-    } else if headings.is_empty() && rodinia::is_table_of_nodes(&edges) {
+    } else if names.is_none() && rodinia::is_table_of_nodes(&edges) {
         let why = "these look like the nodes of a damaged Rodinia file; put a line `source target` above any edges";
         return Err(at(first, why));
-    } else if headings.is_empty() && width == edges.len() && (width > 4 || width > 2 && largest(&edges) < 2) {
+    } else if names.is_none() && width == edges.len() && (width > 4 || width > 2 && largest(&edges) < 2) {
         return Err(at(first, "this looks like a full adjacency matrix; list its edges, or save it as Matrix Market"));
-    } else if headings.is_empty() && are_counts && nodes >= largest(rest) {
+    } else if names.is_none() && are_counts && nodes >= largest(rest) {
         let why = "this could be an edge, or the counts of nodes and edges; put a line `source target` above an edge, \
                    or a # before counts";
         return Err(at(first, why));
