@@ -3,6 +3,7 @@
 use crate::matrix;
 use kernelmark_harness::{Footprint, Result};
 use kernelmark_rodinia::{size, stem};
+use kernelmark_sparse::files::matrix_name;
 use std::path::PathBuf;
 
 /// A = L U.
@@ -14,7 +15,7 @@ pub struct Args {
     /// What a generated matrix holds
     #[arg(long, value_enum, default_value = "random")]
     inputs: Inputs,
-    /// A square matrix: a .npy file, or text with N and then the numbers row by row, as Rodinia's. Repeatable
+    /// A square matrix: a .npy, .mtx or .npz file, or text with N and then the numbers row by row, as Rodinia's. Repeatable
     #[arg(long, value_name = "FILE")]
     matrix: Vec<PathBuf>,
 }
@@ -48,7 +49,7 @@ impl kernelmark_harness::Case for Case {
         match self {
             Self::Generated(n, Inputs::Random) => n.to_string(),
             Self::Generated(n, Inputs::Rodinia) => format!("{n},rodinia"),
-            Self::File(_, path) => stem(path),
+            Self::File(_, path) => matrix_name(path).map_or_else(|| stem(path), str::to_owned),
         }
     }
 

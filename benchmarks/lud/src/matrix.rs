@@ -1,7 +1,8 @@
-//! The matrices to factor: two generators and two kinds of file.
+//! The matrices to factor: two generators and three kinds of file.
 
 use kernelmark_harness::{Error, Result, npy, random};
 use kernelmark_rodinia::{Numbers, size::MAX_SIDE};
+use kernelmark_sparse::files::{self as sparse, matrix_name};
 use rayon::prelude::*;
 use std::path::Path;
 
@@ -29,13 +30,30 @@ impl Matrix {
         Self { n, values: (0..n * n).into_par_iter().map(|at| by_distance[(at / n).abs_diff(at % n)]).collect() }
     }
 
-    /// The matrix in a `.npy` file, or in a text of n and then the elements.
+    /// The matrix in a `.npy` file, in a file that SpMV reads, or in a text of n and then the elements.
     pub fn read(path: &Path) -> Result<Self> {
         if is_npy(path) {
             let (n, values) = (size_in(path)?, Vec::from_iter(npy::read::<f32>(path)?));
             let Some(at) = values.iter().position(|value| !value.is_finite()) else { return Ok(Self { n, values }) };
             return Err(Error::Input(format!("{}: element {:?} is no finite f32", path.display(), [at / n, at % n])));
         }
+        if matrix_name(path).is_some() { Self::read_sparse(path) } else { Self::read_text(path) }
+    }
+
+    fn read_sparse(path: &Path) -> Result<Self> {
+        let (n, matrix) = (size_in(path)?, sparse::read(path)?);
+        let (pattern, mut values) = (matrix.pattern(), vec![0.0; n * n]);
+        for (row, entry) in (0..n).flat_map(|row| pattern.row(row).map(move |entry| (row, entry))) {
+            let (column, value) = (pattern.columns[entry], matrix.values()[entry]);
+            if !(value as f32).is_finite() {
+                return Err(sparse::refusal(path, [row as u32, column], format!("{value:e} is no finite f32")));
+            }
+            values[row * n + column as usize] = value as f32;
+        }
+        Ok(Self { n, values })
+    }
+
+    fn read_text(path: &Path) -> Result<Self> {
         let (n, mut file) = open_text(path)?;
         // If the first row is one whole line, a row that is not has lost or gained a number.
         let mut has_lines = n > 1;
@@ -56,12 +74,20 @@ impl Matrix {
 
 /// The n of the matrix in a file.
 pub fn size_in(path: &Path) -> Result<usize> {
-    if !is_npy(path) {
+    let refuse = |why: &str| Err(Error::Input(format!("{}: {why}", path.display())));
+    let shape = if is_npy(path) {
+        npy::header(path)?.1
+    } else if matrix_name(path).is_some() {
+        match sparse::read_size(path)? {
+            sparse::Size { rows, cols, parts: 1, .. } => vec![rows, cols],
+            _ => return refuse("the matrix is complex, and lud factors real ones"),
+        }
+    } else {
         return Ok(open_text(path)?.0);
-    }
-    match npy::header(path)?.1[..] {
+    };
+    match shape[..] {
         [rows, columns] if rows == columns && rows > 0 => Ok(rows),
-        ref shape => Err(Error::Input(format!("{}: expected a square matrix, found shape {shape:?}", path.display()))),
+        _ => refuse(&format!("expected a square matrix, found shape {shape:?}")),
     }
 }
 
