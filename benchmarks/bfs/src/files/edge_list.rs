@@ -91,7 +91,6 @@ fn named_columns(headings: &[&str]) -> Option<[usize; 2]> {
 /// The headings in a comment above this line, where NumPy and SNAP put them. Unlike those of a sentence, its words are
 /// one for each column, and name the two ends side by side.
 fn commented_headings<'a>(comment: &'a str, line: &str) -> Option<&'a str> {
-    let comment = comment.trim_start_matches(['#', '%', ' ']);
     let headings = Vec::from_iter(fields(comment, separator_of(comment)));
     let [origin, target] = named_columns(&headings)?;
     (origin.abs_diff(target) == 1 && headings.len() == fields(line, separator_of(line)).count()).then_some(comment)
@@ -164,17 +163,16 @@ pub fn read(path: &Path, text: &str) -> Result<Loaded> {
             _ => whole("it has no edges"),
         });
     };
-    let above = text.split('\n').take(first).filter(|line| !line.trim().is_empty()).last();
-    let names = headings.last().map(|(_, line)| *line).or_else(|| commented_headings(above?, line));
+    let opening = text.split('\n').take(first).filter(|line| !line.trim().is_empty());
+    let opening = Vec::from_iter(opening.map(|line| line.trim_start_matches(['#', '%', ' '])));
+    let names = headings.last().map(|(_, line)| *line).or_else(|| commented_headings(opening.last()?, line));
     let layout = Layout::new(path, line, names.unwrap_or(""));
     let edges = lines.skip(headings.len()).map(|(number, line)| layout.edge(line).map_err(|why| at(number, &why)));
     let edges = edges.collect::<Result<Vec<_>>>()?;
 
     // KONECT and SNAP say in their opening comments what kind of graph follows.
-    let opening = Vec::from_iter(
-        text.split('\n').take(first).map(|line| line.to_lowercase().replace(char::is_whitespace, " ") + " "),
-    );
-    let says = |kind: &str| opening.iter().any(|line| line.trim_start_matches(['#', '%', ' ']).starts_with(kind));
+    let words = |line: &str| line.trim_start().to_lowercase().replace(char::is_whitespace, " ") + " ";
+    let says = |kind: &str| opening.iter().any(|line| words(line).starts_with(kind));
     let is_undirected = says("sym ") || says("undirected graph");
     let largest = |edges: &[[u64; 2]]| edges.as_flattened().iter().copied().max().unwrap_or(0);
     let ([nodes, count], rest) = (edges[0], &edges[1..]);
@@ -184,12 +182,12 @@ pub fn read(path: &Path, text: &str) -> Result<Loaded> {
         count > 2 && count == rest.len() as u64 || count > 1 && nodes == count && third == Some(rest.len() as u64);
     if says("bip ") {
         return Err(whole("the graph is bipartite, and its two columns number different nodes"));
-    } else if names.is_none() && rodinia::is_table_of_nodes(&edges) {
+    } else if headings.is_empty() && rodinia::is_table_of_nodes(&edges) {
         let why = "these look like the nodes of a damaged Rodinia file; put a line `source target` above any edges";
         return Err(at(first, why));
-    } else if names.is_none() && width == edges.len() && (width > 4 || width > 2 && largest(&edges) < 2) {
+    } else if headings.is_empty() && width == edges.len() && (width > 4 || width > 2 && largest(&edges) < 2) {
         return Err(at(first, "this looks like a full adjacency matrix; list its edges, or save it as Matrix Market"));
-    } else if names.is_none() && are_counts && nodes >= largest(rest) {
+    } else if headings.is_empty() && are_counts && nodes >= largest(rest) {
         let why = "this could be an edge, or the counts of nodes and edges; put a line `source target` above an edge, \
                    or a # before counts";
         return Err(at(first, why));

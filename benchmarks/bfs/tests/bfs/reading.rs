@@ -130,6 +130,7 @@ fn damaged_and_ambiguous_files_are_refused() {
         ("0 1 1\n1 0 0\n1 0 0\n", "line 1: this looks like a full adjacency matrix"),
         ("4 4 3\n1 2 1\n2 3 1\n3 4 1\n", "line 1: this could be an edge, or the counts"),
         ("4 3\n0 1\n1 2\n3 0\n", "line 1: this could be an edge, or the counts"),
+        ("# from to\n4 3\n0 1\n1 2\n3 0\n", "line 2: this could be an edge, or the counts"),
         ("% bip unweighted\n1 1\n", "bipartite"),
         ("c roads\np sp 2 1\na 1 2 5\n", "a DIMACS graph"),
         ("%%MatrixMarket matrix coordinate pattern general\n2 3 1\n1 3\n", "2 x 3 is not square"),
