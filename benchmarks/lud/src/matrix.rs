@@ -2,7 +2,7 @@
 
 use kernelmark_harness::{Error, Result, npy, random};
 use kernelmark_rodinia::{Numbers, size::MAX_SIDE};
-use kernelmark_sparse::files::{self as sparse, matrix_name};
+use kernelmark_sparse::files as sparse;
 use rayon::prelude::*;
 use std::path::Path;
 
@@ -37,7 +37,7 @@ impl Matrix {
             let Some(at) = values.iter().position(|value| !value.is_finite()) else { return Ok(Self { n, values }) };
             return Err(Error::Input(format!("{}: element {:?} is no finite f32", path.display(), [at / n, at % n])));
         }
-        if matrix_name(path).is_some() { Self::read_sparse(path) } else { Self::read_text(path) }
+        if sparse::is_matrix(path) { Self::read_sparse(path) } else { Self::read_text(path) }
     }
 
     fn read_sparse(path: &Path) -> Result<Self> {
@@ -77,7 +77,7 @@ pub fn size_in(path: &Path) -> Result<usize> {
     let refuse = |why: &str| Err(Error::Input(format!("{}: {why}", path.display())));
     let shape = if is_npy(path) {
         npy::header(path)?.1
-    } else if matrix_name(path).is_some() {
+    } else if sparse::is_matrix(path) {
         match sparse::read_size(path)? {
             sparse::Size { rows, cols, parts: 1, .. } => vec![rows, cols],
             _ => return refuse("the matrix is complex, and lud factors real ones"),

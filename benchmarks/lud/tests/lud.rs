@@ -31,8 +31,6 @@ fn all_pass(harness: &InProcess, variants: &[&str], line: &str) {
 /// A folder of matrices. Each function gives the line that names its file.
 struct Files(TempDir);
 
-const MARKET: &str = "%%MatrixMarket matrix";
-
 impl Files {
     fn new() -> Self {
         Self(TempDir::new().unwrap())
@@ -43,7 +41,7 @@ impl Files {
     }
 
     fn text(&self, text: &str) -> String {
-        let path = self.0.path().join(if text.starts_with(MARKET) { "a.mtx" } else { "a.dat" });
+        let path = self.0.path().join("a.dat");
         std::fs::write(&path, text).unwrap();
         Self::line(path)
     }
@@ -261,14 +259,14 @@ fn matrix_market_files_are_read_by_their_own_rules() {
         ("array real symmetric\n2 2\n4\n2\n3", [4.0, 2.0, 0.5, 2.0]),
         ("coordinate integer general\n2 2 3\n2 2 5\n2 1 1\n1 1 2", [2.0, 0.0, 0.5, 5.0]),
     ] {
-        assert_eq!(verdict(&format!("{MARKET} {rest}\n"), &factors), Ok(()), "{rest}");
+        assert_eq!(verdict(&format!("%%MatrixMarket matrix {rest}\n"), &factors), Ok(()), "{rest}");
     }
     for (rest, cause) in [
         ("coordinate real general\n2 3 1\n1 1 1", "expected a square matrix, found shape [2, 3]"),
         ("coordinate complex general\n1 1 1\n1 1 1 1", "the matrix is complex"),
         ("coordinate real general\n2 2 2\n1 1 1\n2 2 1e300", "line 4: 1e300 is no finite f32"),
     ] {
-        let why = refusal(&Files::new().text(&format!("{MARKET} {rest}\n")));
+        let why = refusal(&Files::new().text(&format!("%%MatrixMarket matrix {rest}\n")));
         assert!(why.contains(cause), "{rest}: {why}");
     }
 }

@@ -102,6 +102,11 @@ pub fn read_size(path: &Path) -> Result<Size> {
     size.map_err(|fault| fault.of(path))
 }
 
+/// Whether a file's name or its Matrix Market banner says that it is for [`read`].
+pub fn is_matrix(path: &Path) -> bool {
+    matrix_name(path).is_some() || Stream::of_file(path).is_ok_and(|stream| market::has_banner(&stream.start))
+}
+
 /// The text of a file that may be an edge list or the like, unpacked and with `\n` for its line ends. None if the file
 /// is for [`read`] to take, or to name and refuse.
 pub fn other_text(path: &Path) -> Result<Option<String>> {
