@@ -99,6 +99,10 @@ impl Value {
         matches!(self.0, Content::Buffer(_) | Content::Local(_))
     }
 
+    pub(super) fn is_shared(&self) -> bool {
+        matches!(&self.0, Content::Buffer(memory) if memory.shared_pointer().is_some())
+    }
+
     /// The name of its elements' type in OpenCL C.
     pub fn element(&self) -> &'static str {
         self.1

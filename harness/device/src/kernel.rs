@@ -74,7 +74,8 @@ impl Kernel {
         if let Some(function) = self.function.get() {
             return Ok(function);
         }
-        let (name, function) = (&self.name, self.program.function(device, &self.name)?);
+        let shared = (0..self.arguments.len()).filter(|&index| self.arguments[index].is_shared()).collect();
+        let (name, function) = (&self.name, self.program.function(device, &self.name, shared)?);
         let (takes, given) = (function.parameters.len(), self.arguments.len());
         if takes != given {
             return Err(Error::Driver(format!("kernel {name} takes {takes} arguments, not {given}")));

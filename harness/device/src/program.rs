@@ -80,11 +80,15 @@ pub struct Source {
 #[derive(Clone)]
 pub struct Program(Rc<Shared>);
 
+/// A kernel's name, and which of its arguments are shared virtual memory. NVIDIA's driver refuses to launch a kernel
+/// with a buffer in an argument that once had such a pointer.
+type Use = (String, Vec<usize>);
+
 struct Shared {
     source: Source,
     /// With the milliseconds that building took.
     built: OnceCell<(Handle, f64)>,
-    functions: RefCell<HashMap<String, Rc<Function>>>,
+    functions: RefCell<HashMap<Use, Rc<Function>>>,
 }
 
 impl Program {
@@ -122,15 +126,16 @@ impl Program {
 
     /// Those of one of them, where the driver knows them.
     pub fn parameters(&self, device: &Device, kernel: &str) -> Result<Vec<Option<Parameter>>> {
-        self.function(device, kernel).map(|function| function.parameters.clone())
+        self.function(device, kernel, Vec::new()).map(|function| function.parameters.clone())
     }
 
-    pub(super) fn function(&self, device: &Device, name: &str) -> Result<Rc<Function>> {
-        if let Some(function) = self.0.functions.borrow().get(name) {
+    pub(super) fn function(&self, device: &Device, name: &str, shared: Vec<usize>) -> Result<Rc<Function>> {
+        let key = (name.to_owned(), shared);
+        if let Some(function) = self.0.functions.borrow().get(&key) {
             return Ok(function.clone());
         }
         let function = Rc::new(Function::new(&self.built(device, 0.0)?.0, name)?);
-        self.0.functions.borrow_mut().insert(name.to_owned(), function.clone());
+        self.0.functions.borrow_mut().insert(key, function.clone());
         Ok(function)
     }
 }
