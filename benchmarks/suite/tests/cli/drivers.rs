@@ -79,6 +79,13 @@ fn a_launch_in_four_that_does_nothing_is_caught_whichever_it_is() {
 }
 
 #[test]
+fn buffers_can_follow_shared_virtual_memory_in_the_same_kernel() {
+    let chain = "--chain c=2,h=5,w=4,k=3,r=3,s=3,pad=1/k=2,r=2,s=2";
+    let (_, records) = lying().with("LIE", "svm").run(&format!("direct-conv {chain} --check --variant svm,resident"));
+    assert_eq!(Vec::from_iter(records.iter().map(|record| record.status)), [Status::Ok; 2], "{records:?}");
+}
+
+#[test]
 fn a_serial_blas_does_not_claim_more_threads() {
     let sandbox = Sandbox::new();
     let library = mock(&sandbox, "serial_blas", &[]);

@@ -9,10 +9,12 @@
 //! | `later` | the clock all but stops once the kernel `baseline` is made |
 //! | `drop0` to `drop3` | that one of every four launches of the kernel `baseline` does nothing |
 //! | `stall0`, `stall1` | the first or the second launch of the kernel `baseline` takes four seconds to enqueue |
+//! | `svm` | an argument that was a pointer to shared virtual memory can be nothing else, as on NVIDIA's driver |
 #![allow(unsafe_code)]
 #![cfg(target_os = "linux")]
 
 use std::ffi::{CStr, c_char, c_void};
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
@@ -22,9 +24,12 @@ const EVENT_COMMAND_TYPE: u32 = 0x11d1;
 const COMMAND_MARKER: u32 = 0x11fe;
 const QUEUED: u32 = 0x1280;
 const END: u32 = 0x1283;
+const INVALID_KERNEL_ARGS: i32 = -52;
 
 static BASELINE: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
 static LAUNCHES: AtomicUsize = AtomicUsize::new(0);
+/// Each kernel and argument that has been given shared virtual memory.
+static SHARED: Mutex<Vec<(usize, u32)>> = Mutex::new(Vec::new());
 
 include!("real.rs");
 
@@ -54,6 +59,24 @@ unsafe extern "C" fn clCreateKernel(program: Pointer, name: *const c_char, statu
         }
         kernel
     }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clSetKernelArgSVMPointer(kernel: Pointer, index: u32, value: Pointer) -> i32 {
+    type Set = unsafe extern "C" fn(Pointer, u32, Pointer) -> i32;
+    SHARED.lock().unwrap().push((kernel.addr(), index));
+    // SAFETY: this is the function's own type, and the arguments are the caller's.
+    unsafe { real::<Set>(c"clSetKernelArgSVMPointer")(kernel, index, value) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clSetKernelArg(kernel: Pointer, index: u32, size: usize, value: Pointer) -> i32 {
+    type Set = unsafe extern "C" fn(Pointer, u32, usize, Pointer) -> i32;
+    if lie() == "svm" && SHARED.lock().unwrap().contains(&(kernel.addr(), index)) {
+        return INVALID_KERNEL_ARGS;
+    }
+    // SAFETY: this is the function's own type, and the arguments are the caller's.
+    unsafe { real::<Set>(c"clSetKernelArg")(kernel, index, size, value) }
 }
 
 #[unsafe(no_mangle)]
