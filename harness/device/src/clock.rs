@@ -13,6 +13,8 @@ const TRIAL_MS: [f64; 2] = [2.0, 150.0];
 const LONG_TRIALS: usize = 4;
 /// Few enough that no driver's limit on loops cuts them short.
 const SPINS: u32 = 30_000;
+/// These take a GPU about 0.2 ms, so that the jitter of its events is under 1%.
+const PROBE_SPINS: u32 = 100_000;
 
 /// The events that a span of commands is timed between.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,6 +54,12 @@ impl Device {
             Ok([marker()?, kernel.enqueue(self, !markers)?, kernel.enqueue(self, !markers)?, marker()?])
         })?;
         Ok([span(&Vec::from_iter(events.into_iter().flatten()))?, host_ms])
+    }
+
+    /// The time of a fixed loop, which on a GPU follows the clock of its cores and nothing else.
+    pub fn probe_ms(&self) -> Result<f64> {
+        let kernel = self.helper_kernel("spin", Grid::groups([1], [1]), &[&PROBE_SPINS])?;
+        self.time(Ends::Commands, 2, || Ok(Vec::from_iter(kernel.enqueue(self, true)?)))
     }
 
     fn by_host<T>(&self, queue: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {

@@ -167,7 +167,7 @@ impl Execution<'_> {
     }
 }
 
-fn check_inputs(contender: &mut Contender) -> Result<()> {
+pub(super) fn check_inputs(contender: &mut Contender) -> Result<()> {
     let changed = |buffer| wrong(format!("the first launch was right, but an input was changed (buffer {buffer})"));
     contender.runner.changed_input()?.map_or(Ok(()), |buffer| Err(changed(buffer)))
 }

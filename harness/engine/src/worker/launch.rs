@@ -5,13 +5,11 @@ use super::sampler::Launched;
 use super::{Contender, Execution};
 use crate::job::Progress;
 use kernelmark_device::{Pulse, Runner};
-use kernelmark_model::{Cache, Kind, Result, Timer};
+use kernelmark_model::{Cache, Result, Timer};
 use std::time::{Duration, Instant};
 
-/// The longest pause before the next variant is timed. A threaded host library spins for about this long after its last
-/// call. Tensor cores draw so much power that the card lowers its clock, and get a pause of this many times their time.
+/// A threaded host library spins for about this long after its last call.
 const SETTLE: Duration = Duration::from_millis(120);
-const COOLING: f64 = 2.4;
 
 /// A way to run a batch.
 type Run = fn(&mut (dyn Runner + 'static), usize, &mut dyn FnMut(Pulse)) -> Result<f64>;
@@ -29,12 +27,23 @@ fn since(start: Instant) -> f64 {
 impl Execution<'_> {
     /// Restores what a launch overwrites, and launches a batch.
     pub(super) fn launch(&mut self, contender: &mut Contender, batch: usize) -> Result<Launched> {
-        self.launch_by(<dyn Runner>::run_watched, contender, batch)
+        let launched = self.launch_by(<dyn Runner>::run_watched, contender, batch)?;
+        let (busy, may_lower_clock) =
+            (Duration::from_secs_f64(launched.spent_ms / 1e3), self.may_lower_clock(contender));
+        match self.card.as_mut().filter(|_| may_lower_clock) {
+            Some(card) => Ok(Launched { state: card.probe(&self.device, busy, launched.state)?, ..launched }),
+            None => Ok(launched),
+        }
     }
 
     /// The same as a part of a sustained load.
     pub(super) fn launch_steadily(&mut self, contender: &mut Contender, batch: usize) -> Result<Launched> {
         self.launch_by(<dyn Runner>::run_steadily, contender, batch)
+    }
+
+    /// The turns of a search are too short for that.
+    fn may_lower_clock(&self, contender: &Contender) -> bool {
+        self.job.settings.budget_ms.is_some() && !self.is_search() && !contender.is_on_host()
     }
 
     fn launch_by(&mut self, run: Run, contender: &mut Contender, batch: usize) -> Result<Launched> {
@@ -44,9 +53,8 @@ impl Execution<'_> {
             Cache::Cold if is_timed => self.device.evict_cache()?,
             _ => self.device.finish()?,
         }
-        // The turns of a search are too short to lower the clock.
-        let loads_device = is_timed && !self.is_search() && !contender.is_on_host();
-        let clock = self.card.as_mut().filter(|_| loads_device).and_then(|card| card.watch());
+        let may_lower_clock = self.may_lower_clock(contender);
+        let clock = self.card.as_mut().filter(|_| may_lower_clock).and_then(|card| card.watch());
         let mut longest_ms = None::<f64>;
         let (ms, wall_ms) = self.watched(contender, |contender, watch| {
             let launched = Instant::now();
@@ -64,27 +72,21 @@ impl Execution<'_> {
         })?;
         let longest_ms = longest_ms.unwrap_or(ms);
         contender.expected_ms = Some(longest_ms);
-        let now = Instant::now();
-        let state = self.card.as_mut().zip(clock).and_then(|(card, clock)| card.lowest(clock, now - begun));
-        match contender.record.kind {
-            _ if contender.is_serial => {}
-            _ if self.device.info.is_cpu() && contender.is_on_host() => self.state.settled_at = Some(now + SETTLE),
-            Kind::OpenclPtx if !self.is_search() => {
-                let (from, busy) = (self.state.settled_at.unwrap_or(begun).max(begun), now - begun);
-                self.state.settled_at = Some((from + busy.mul_f64(1.0 + COOLING)).min(now + SETTLE));
-            }
-            _ => {}
+        let state = self.card.as_mut().zip(clock).and_then(|(card, clock)| card.lowest(clock));
+        if self.device.info.is_cpu() && contender.is_on_host() && !contender.is_serial {
+            self.state.settled_at = Some(Instant::now() + SETTLE);
         }
         let on_cpu = self.device.info.is_cpu() || contender.runner.timer() == Timer::HostClock;
         let gauges = (is_timed && on_cpu).then(|| [gauge_us(), handoff_ns()]);
         Ok(Launched { ms, longest_ms, wall_ms, spent_ms: since(begun), checking_ms: 0.0, gauges, state })
     }
 
-    /// Waits until earlier variants can no longer slow the next. NVML tells of a falling clock too late to spare the pause.
+    /// Waits until earlier variants can no longer slow the next.
     pub(super) fn settle(&mut self) {
         let settled_at = self.state.settled_at.take();
         std::thread::sleep(settled_at.map_or(Duration::ZERO, |at| at.saturating_duration_since(Instant::now())));
-        self.card.iter_mut().for_each(|card| card.recover(settled_at.is_some()));
+        // If the device has failed, the next launch tells.
+        let _ = self.card.as_mut().map(|card| card.recover(&self.device));
     }
 
     /// Tells the parent how long `commands` may take. They are given a function that stops or restarts that count.

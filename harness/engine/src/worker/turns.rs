@@ -1,11 +1,12 @@
 //! Sampling the variants of a case in turns.
 
+use super::audit::check_inputs;
 use super::doubts::{doubts, throttling};
 use super::gauge::Ticks;
 use super::sampler::{Pace, Sampler};
 use super::{Contender, Execution};
 use crate::job::Purpose;
-use kernelmark_model::{Error, Result};
+use kernelmark_model::{Cache, Error, Result};
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
 
@@ -17,6 +18,8 @@ const BEHIND: [f64; 2] = [1.12, 1.4];
 const START_MS: [f64; 2] = [0.01, 3.0];
 /// No pause of the host makes a launch take this long.
 const SURELY_SLOW_MS: f64 = 100.0;
+/// One pass leaves some of the other variant's lines, since the cache does not always drop the oldest.
+const WARMING_PASSES: usize = 3;
 
 /// Variants that have passed their audit, and wait for their next turn.
 pub(super) type Queue = VecDeque<(Contender, Sampler)>;
@@ -76,6 +79,17 @@ impl Execution<'_> {
         ControlFlow::Continue(())
     }
 
+    /// Reads a variant's inputs on a GPU with ordinary loads, by checking them. Some kernels of cuBLAS and cuSPARSE stay slow
+    /// after another variant's turn, however often they are launched, as if their loads displaced nothing from the cache.
+    fn warm_cache(&self, contender: &mut Contender) -> Result<()> {
+        let is_due = self.job.settings.cache == Cache::Warm && !self.device.info.is_cpu() && !contender.is_on_host();
+        (0..WARMING_PASSES).filter(|_| is_due).try_for_each(|_| check_inputs(contender))
+    }
+
+    fn is_clock_down(&self) -> bool {
+        self.card.as_ref().is_some_and(|card| card.wants_wait())
+    }
+
     /// Takes some samples, and returns whether they were the last.
     fn turn(&mut self, contender: &mut Contender, sampler: &mut Sampler, is_alone: bool) -> Result<bool> {
         if self.is_far_behind(contender) {
@@ -85,19 +99,27 @@ impl Execution<'_> {
             return Ok(true);
         }
         self.settle();
+        if sampler.wants_warm_up(0) {
+            self.warm_cache(contender)?;
+        }
         let (turn, mut warm_ups) = (sampler.turn(), 0);
         while sampler.wants_warm_up(warm_ups) {
             sampler.warmed_up(self.launch(contender, sampler.batch())?.ms);
             warm_ups += 1;
         }
         while !sampler.has_enough() && sampler.turn() == turn {
-            let sample = self.sample(contender, sampler.batch())?;
+            let mut sample = self.sample(contender, sampler.batch())?;
+            if self.is_clock_down() {
+                // The card may be answering an earlier variant's load. If the next is slowed too, that is its own doing.
+                self.settle();
+                sample = self.sample(contender, sampler.batch())?;
+            }
             sampler.add(sample);
             self.state.best_sample_ms = Some(self.state.best_sample_ms.map_or(sample.ms, |ms| ms.min(sample.ms)));
             if matches!(self.job.purpose, Purpose::Tuning { give_up_ms: Some(limit) } if contender.record.amortised(sample.ms) > limit)
             {
                 return Ok(true);
-            } else if self.card.as_ref().is_some_and(|card| card.wants_rest()) {
+            } else if self.is_clock_down() {
                 break;
             }
         }

@@ -4,6 +4,7 @@
 
 mod card;
 mod nvml;
+mod recovery;
 mod sysfs;
 
 pub(super) use card::Card;
@@ -18,6 +19,8 @@ use std::time::{Duration, Instant};
 const PERIOD: Duration = Duration::from_millis(5);
 /// The longest wait for a sensor to open.
 const OPENING: Duration = Duration::from_secs(3);
+/// A clock is up at this share of its usual rate.
+const UP: f64 = 0.98;
 
 trait Sensor {
     fn counter(&self) -> Counter;
@@ -40,9 +43,9 @@ pub(crate) struct State {
 }
 
 impl State {
-    /// Some cards name their power limit while still at their highest clock.
+    /// Some cards name their power limit while at their highest clock, or a step below it.
     fn throttle(&self) -> Option<Throttle> {
-        self.limit.filter(|_| !self.is_idle && self.mhz < self.max_mhz)
+        self.limit.filter(|_| !self.is_idle && f64::from(self.mhz) < UP * f64::from(self.max_mhz))
     }
 
     pub fn clock(self) -> Clock {
@@ -171,6 +174,13 @@ mod tests {
         assert!(power(150, |ms| Ok((ms / 100) as f64)).unwrap_err().contains("did not move"));
         assert!(power(900, |ms| Ok((ms % 500) as f64)).unwrap_err().contains("went back"));
         assert_eq!(power(900, |ms| if ms == 500 { Err("lost".into()) } else { Ok(ms as f64) }), Err("lost".into()));
+    }
+
+    #[test]
+    fn a_limit_that_costs_next_to_nothing_or_a_clock_that_was_set_low_is_no_throttle() {
+        let throttle = |mhz, limit| State { mhz, max_mhz: 1980, is_idle: false, limit }.throttle();
+        let power = Some(Throttle::Power);
+        assert_eq!([throttle(1965, power), throttle(1500, None), throttle(1920, power)], [None, None, power]);
     }
 
     #[test]
