@@ -239,7 +239,7 @@ fn rows_of(units: [Option<&Unit>; 2], device: &str, threshold: f64) -> Vec<Row> 
             _ => Change::Fixed,
         };
         let (ms, is_busy) =
-            (estimates.map(|one| Some(one?.ms)), estimates.map(|one| one.is_some_and(|one| one.is_busy)));
+            (estimates.map(|one| Some(one?.ms)), estimates.map(|one| one.is_some_and(|one| one.was_disturbed())));
         Some(Row { device: device.to_owned(), records: records.map(|record| record.cloned()), ms, is_busy, change })
     };
     distinct(sides.into_iter().flatten().map(key)).into_iter().filter_map(row).collect()

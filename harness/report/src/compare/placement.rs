@@ -14,6 +14,8 @@ const MOST_SHARE: f64 = 1.2;
 /// Both with only the samples of the class of handoff that they have the most rounds of in common. If there is none, they
 /// are whole, and come with the share by which the distance may have slowed each.
 pub(super) fn alike(timings: [&Timing; 2]) -> [(Timing, f64); 2] {
+    let timings = timings.map(with_gaps_filled);
+    let timings = timings.each_ref();
     let known =
         |timing: &Timing| Vec::from_iter(timing.handoff_ns.iter().map(|ns| f64::from(*ns)).filter(|ns| *ns > 0.0));
     let handoffs = timings.map(known);
@@ -34,6 +36,22 @@ pub(super) fn alike(timings: [&Timing; 2]) -> [(Timing, f64); 2] {
             (timings[side].clone(), if is_far { (MOST_MS / timings[side].min_ms).min(MOST_SHARE) } else { 0.0 })
         }),
     }
+}
+
+/// A handoff is often unknown, since it needs two cores at once. Cores stay put for seconds, so the round's last known
+/// one, or else its first, stands in.
+fn with_gaps_filled(timing: &Timing) -> Timing {
+    let mut filled = timing.clone();
+    let mut rest = &mut filled.handoff_ns[..];
+    for samples in timing.by_round() {
+        let round = rest.split_off_mut(..samples.len()).unwrap_or_default();
+        let mut last = round.iter().copied().find(|ns| *ns > 0.0).unwrap_or(0.0);
+        for ns in round {
+            last = if *ns > 0.0 { *ns } else { last };
+            *ns = last;
+        }
+    }
+    filled
 }
 
 /// The samples whose handoff `is_wanted`, if any round has enough of them.
@@ -86,6 +104,17 @@ mod tests {
         let mut run = run_of(Vec::from_iter(pooled));
         run.devices[0].kind = DeviceKind::Cpu;
         run
+    }
+
+    #[test]
+    fn a_few_known_handoffs_speak_for_their_round() {
+        let sparse = |mut run: kernelmark_model::Run| {
+            let handoffs = &mut run.records[0].timing.as_mut().unwrap().handoff_ns;
+            handoffs.iter_mut().enumerate().filter(|(at, _)| at % 9 != 4).for_each(|(_, ns)| *ns = 0.0);
+            run
+        };
+        let outcome = |after| Comparison::new(&[sparse(run(0.04, 0))], &[sparse(after)], DEFAULT_THRESHOLD).outcome();
+        assert_eq!([run(0.04, 10), run(0.08, 0)].map(outcome), [Outcome::Undecided, Outcome::Failed]);
     }
 
     #[test]

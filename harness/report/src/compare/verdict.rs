@@ -19,6 +19,11 @@ const CALM_GAUGE: f64 = 1.1;
 const CALM_SHARE: f64 = 0.1;
 const PER_GAUGE: f64 = 1.5;
 const PER_SHARE: f64 = 4.0;
+/// Other work of over this share in the median round can slow every round, and even the fastest sample by that many times it.
+const CROWDED: f64 = 0.05;
+const FASTEST_PER_SHARE: f64 = 3.0;
+/// It can double that of host code however small its share is, since a library's threads spin while they wait for each other.
+const FASTEST_OF_HOST: f64 = 1.0;
 /// A slowdown beyond this is large.
 const LARGE: f64 = 1.25;
 /// Noise alone seldom takes the likely interval, or the ratio of the median rounds, this far.
@@ -38,6 +43,9 @@ pub(crate) struct Estimate {
     likely: [f64; 2],
     /// That of its fastest samples, on a CPU.
     floor_ms: Option<f64>,
+    /// That of its very fastest sample, and the share by which lasting other work may have slowed even that.
+    least_ms: f64,
+    crowding: Option<f64>,
     /// That of the median round: as it was, and without what signs of other work explain.
     typical_ms: [f64; 2],
     /// The share by which another process may differ, however steady this one was.
@@ -45,7 +53,7 @@ pub(crate) struct Estimate {
     /// The further share which its samples, and the signs of other work beside them, leave open.
     doubt: f64,
     /// Whether those signs are most of that.
-    pub is_busy: bool,
+    is_busy: bool,
 }
 
 impl Estimate {
@@ -55,6 +63,7 @@ impl Estimate {
         let rounds: Vec<_> = timing.by_round().map(|samples| trimmed_mean(samples).max(1e-9)).collect();
         let (samples, typical_ms, shrink) =
             (&timing.samples_ms, quantile(&rounds, 0.5), (rounds.len() as f64).powf(-0.25));
+        let least_ms = quantile(samples, 0.0).max(1e-9);
         if !device.is_cpu() && !timing.is_of_host() {
             // One round cannot tell a disturbance of some samples from a kernel that is sometimes slow.
             let skew =
@@ -62,12 +71,23 @@ impl Estimate {
             let (ms, allowance) = (typical_ms, GPU_ALLOWANCE * shrink);
             let doubt = median_uncertainty(samples).max(median_uncertainty(&rounds)).max(skew);
             let bounds = [ms / (1.0 + allowance + doubt), ms * (1.0 + allowance + doubt)];
-            let (likely, typical_ms) = (bounds, [typical_ms; 2]);
-            return Self { ms, bounds, likely, floor_ms: None, typical_ms, allowance, doubt, is_busy: false };
+            let (likely, typical_ms, floor_ms, crowding) = (bounds, [typical_ms; 2], None, None);
+            return Self {
+                ms,
+                bounds,
+                likely,
+                floor_ms,
+                least_ms,
+                crowding,
+                typical_ms,
+                allowance,
+                doubt,
+                is_busy: false,
+            };
         }
         let best = (0..rounds.len()).min_by(|a, b| rounds[*a].total_cmp(&rounds[*b])).unwrap_or(0);
         let [low, ms, high] = match rounds.len() {
-            1 => [quantile(samples, 0.0).max(1e-9), typical_ms, typical_ms],
+            1 => [least_ms, typical_ms, typical_ms],
             count => [rounds[best], rounds[best], quantile(&rounds, 1.0 / (count - 1) as f64)],
         };
         let implied = |round| ((1.0 + slowing(timing, round, calm_us)) * rounds[best] / rounds[round] - 1.0).max(0.0);
@@ -77,7 +97,15 @@ impl Estimate {
         let (allowance, slowing) = (CPU_ALLOWANCE * shrink, slowing(timing, best, calm_us));
         let (likely, floor_ms) = ([low / (1.0 + allowance + slowing.min(implied)), ms], Some(quantile(samples, 0.1)));
         let (bounds, doubt) = ([low / (1.0 + allowance + slowing), high], high / low - 1.0 + slowing);
-        Self { ms, bounds, likely, floor_ms, typical_ms, allowance, doubt, is_busy: slowing > allowance }
+        let share = median(&|round| other_work(timing, round));
+        let crowding = (FASTEST_PER_SHARE * share).max(if timing.is_of_host() { FASTEST_OF_HOST } else { 0.0 });
+        let (crowding, is_busy) = ((share > CROWDED).then_some(crowding), slowing > allowance);
+        Self { ms, bounds, likely, floor_ms, least_ms, crowding, typical_ms, allowance, doubt, is_busy }
+    }
+
+    /// Whether other work may matter to a verdict on it.
+    pub fn was_disturbed(&self) -> bool {
+        self.is_busy || self.crowding.is_some()
     }
 
     /// That of so many launches after a preparation, whose time is the least of that many rounds.
@@ -88,7 +116,7 @@ impl Estimate {
             .map(|[least, most]| [total(least) - prepare_ms * allowance / (1.0 + allowance), total(most)]);
         let (ms, floor_ms, typical_ms) = (total(self.ms), self.floor_ms.map(total), self.typical_ms.map(total));
         let doubt = self.doubt + (allowance - self.doubt) * prepare_ms / ms;
-        Self { ms, bounds, likely, floor_ms, typical_ms, doubt, ..self }
+        Self { ms, bounds, likely, floor_ms, least_ms: total(self.least_ms), typical_ms, doubt, ..self }
     }
 
     /// The same, if it may be too slow by that further share.
@@ -104,8 +132,11 @@ fn slowing(timing: &Timing, round: usize, calm_us: Option<f32>) -> f64 {
     let gauges = timing.gauge_us.iter().skip(lengths[..round].iter().sum()).take(lengths[round]);
     let gauges: Vec<_> = gauges.filter_map(|us| Some(f64::from(us / calm_us?))).collect();
     let gauge = if gauges.is_empty() { 1.0 } else { quantile(&gauges, 0.5) };
-    let share = timing.other_work.get(round).copied().map_or(0.0, f64::from);
-    PER_GAUGE * (gauge - CALM_GAUGE).max(0.0) + PER_SHARE * (share - CALM_SHARE).max(0.0)
+    PER_GAUGE * (gauge - CALM_GAUGE).max(0.0) + PER_SHARE * (other_work(timing, round) - CALM_SHARE).max(0.0)
+}
+
+fn other_work(timing: &Timing, round: usize) -> f64 {
+    timing.other_work.get(round).copied().map_or(0.0, f64::from)
 }
 
 /// The best gauge among these timings, which are of one model of processor.
@@ -150,10 +181,13 @@ pub(crate) fn judge(before: &Estimate, after: &Estimate, threshold: f64) -> Judg
     let may_be_large = signs.into_iter().flatten().any(|(sign, large)| sign > large.max(limit));
     // Where stalls hit many samples, the best round is a matter of luck. Then the floor or the median round must agree.
     let agrees = |of_floor: f64, of_median| floor.is_none_or(|floor| floor > of_floor) || typical > of_median;
+    let may_be_crowding = after.crowding.is_some_and(|share| after.least_ms / before.least_ms < 1.0 + share);
     let verdict = match ratio.max(1.0 / ratio) > limit {
         // It is one measurement, not two.
         _ if before == after => Verdict::Same,
-        true if low > 1.0 && agrees(limit.max(1.0 + after.allowance), CONFIRMING_MEDIAN) => Verdict::Slower,
+        true if low > 1.0 && !may_be_crowding && agrees(limit.max(1.0 + after.allowance), CONFIRMING_MEDIAN) => {
+            Verdict::Slower
+        }
         true if low > 1.0 && agrees(limit, LARGE) => Verdict::Undecided,
         _ if may_be_large => Verdict::Undecided,
         true if high < 1.0 => Verdict::Faster,
@@ -268,6 +302,26 @@ mod tests {
             assert_eq!(judge(&before, &after, 0.05).verdict, Verdict::Undecided);
         }
         assert_eq!(judge(&calm(1.0), &calm(2.0), 0.05).verdict, Verdict::Slower);
+    }
+
+    #[test]
+    fn a_little_lasting_work_in_the_later_run_fakes_no_slowdown() {
+        let before = ten_rounds(|_| (vec![1.0; 3], 0.0));
+        let verdict =
+            |samples: [f64; 3], share| judge(&before, &ten_rounds(|_| (samples.to_vec(), share)), 0.05).verdict;
+        assert_eq!([verdict([1.3, 1.7, 1.9], 0.12), verdict([1.0, 2.0, 2.0], 0.08)], [Verdict::Undecided; 2]);
+        assert_eq!([verdict([1.5, 1.7, 1.9], 0.12), verdict([1.3, 1.7, 1.9], 0.03)], [Verdict::Slower; 2]);
+    }
+
+    #[test]
+    fn beside_other_work_host_code_must_be_twice_as_slow() {
+        let of = |ms, share| {
+            let timing = Timing { other_work: vec![share], ..Timing::of(Timer::HostClock, 1, vec![ms; 9], Vec::new()) };
+            Estimate::of(&timing, &DeviceInfo::default(), None)
+        };
+        let verdict = |(ms, share)| judge(&of(1.0, 0.0), &of(ms, share), 0.05).verdict;
+        let verdicts = [(1.8, 0.1), (2.1, 0.1), (1.8, 0.0)].map(verdict);
+        assert_eq!(verdicts, [Verdict::Undecided, Verdict::Slower, Verdict::Slower]);
     }
 
     #[test]
