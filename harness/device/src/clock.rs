@@ -58,8 +58,7 @@ impl Device {
 
     /// The time of a fixed loop, which on a GPU follows the clock of its cores and nothing else.
     pub fn probe_ms(&self) -> Result<f64> {
-        let kernel = self.helper_kernel("spin", Grid::groups([1], [1]), &[&PROBE_SPINS])?;
-        self.time(Ends::Commands, 2, || Ok(Vec::from_iter(kernel.enqueue(self, true)?)))
+        self.time(Ends::Commands, 2, || Ok(vec![self.helper("spin", Grid::groups([1], [1]), &[&PROBE_SPINS])?]))
     }
 
     fn by_host<T>(&self, queue: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
